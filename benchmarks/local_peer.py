@@ -9,7 +9,6 @@ import gzip
 import json
 import time
 from contextlib import contextmanager
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -36,9 +35,9 @@ def parse_arguments(description, items):
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--items", type=int, default=items)
-    parser.add_argument("--batch-size", type=int, default=CallOptions().batch_size)
+    parser.add_argument("--batch-size", type=int)
     parser.add_argument("--peer-batch-sizes", type=int, nargs="+", help="those tried for lm-eval")
-    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--questions", default="nq301", choices=["nq301", "evouna-tq"])
     arguments = parser.parse_args()
     is_cuda = arguments.device.startswith("cuda")
     hardware = torch.cuda.get_device_name() if is_cuda else f"{torch.get_num_threads()} threads"
@@ -47,8 +46,8 @@ def parse_arguments(description, items):
 
 
 def questions(arguments):
-    """One row for each of nq301's questions."""
-    with gzip.open(arguments.data / "nq301" / "rows.jsonl.gz", "rt", encoding="utf-8") as lines:
+    """One row a question: nq301 has 301, and evouna-tq 1,938."""
+    with gzip.open(DATA / arguments.questions / "rows.jsonl.gz", "rt", encoding="utf-8") as lines:
         return list({row["id"]: row for row in map(json.loads, lines)}.values())
 
 

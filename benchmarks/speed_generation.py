@@ -26,7 +26,7 @@ def main():
         ours = timed(lambda: model.generate(requests, "generating"))
 
     settings = {"until": ["\n"], "max_gen_toks": MAX_TOKENS, "do_sample": False}
-    sizes = (4, 16, 32) if arguments.device == "cpu" else (16, 64, 256)
+    sizes = (4, 16, 32) if arguments.device == "cpu" else (128, 256, 512)
     size, theirs = Peer(arguments).at_its_best(
         "generate_until", [(prompt, settings) for prompt in prompts], sizes, trial=64
     )

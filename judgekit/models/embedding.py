@@ -55,7 +55,7 @@ def bertscore(
         yield from halving(
             lambda left, size: best_matches(checkpoint, layer, left, size),
             {position: requests[position]["texts"] for position in positions},
-            session.options.batch_size,
+            checkpoint.batch_size,
         )
 
     identity = {

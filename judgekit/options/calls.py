@@ -41,4 +41,10 @@ class CallOptions(Options):
     dtype: str | None = option(
         None, "Default: float32 on a CPU, else the model's.", metavar="NAME", panel=LOCAL
     )
-    batch_size: int = option(16, "Most prompts in one pass.", metavar="N", minimum=1, panel=LOCAL)
+    batch_size: int | None = option(
+        None,
+        "Most prompts in one pass. Default: 256 on CUDA, else 16.",
+        metavar="N",
+        minimum=1,
+        panel=LOCAL,
+    )

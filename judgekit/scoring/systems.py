@@ -83,7 +83,7 @@ def _on_cluster(
     ]
 
     def compute(positions: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
-        units = [(work[at][0].name, work[at][1], options) for at in positions]
+        units = [(work[at][0].describe(), work[at][1], options) for at in positions]
         cluster = (options.ray or "", options.ray_gpus, options.ray_workers)
         for done, rows in map_units(_answer_unit, units, *cluster):
             yield positions[done], {"rows": rows}
@@ -100,11 +100,18 @@ def _on_cluster(
     return rows
 
 
-def _answer_unit(work: tuple[str, Unit, ScoreOptions]) -> list[Row]:
+def _answer_unit(work: tuple[dict[str, Any], Unit, ScoreOptions]) -> list[Row]:
     """Runs on a worker, which has its machine's cache and never sees the run folder."""
-    name, unit, options = work
-    with Session(replace(options, ray=None)) as session:
-        rows = open_system(name, session, options).answer([unit], "")
+    recorded, unit, options = work
+    # The default precision depends on the device, and run.json states the driver's.
+    with Session(replace(options, ray=None, dtype=recorded["dtype"])) as session:
+        system = open_system(recorded["model"], session, options)
+        if system.describe() != recorded:
+            raise InputError(
+                f"A Ray worker has another copy of {system.name} than this machine. Name a Hub "
+                "model as REPO@COMMIT; keep a folder on a shared disk, or copy it with its times."
+            )
+        rows = system.answer([unit], "")
         if session.stopped:
             raise InputError(f"A worker stopped. {session.stopped}")
         return rows

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import judgekit
+from judgekit.models.local.checkpoint import Checkpoint
 from tests import tiny_models
 from tests.scoring.own_tasks import PARITY, SUMS, by_metric, read_rows, write_rows, write_task
 
@@ -106,3 +107,28 @@ def test_two_ray_workers_give_the_same_rows_though_one_is_killed(real_ray, tmp_p
     assert spread.scores == alone.scores
     for ours, theirs in zip(read_rows("spread"), read_rows("alone"), strict=True):
         assert ours["log_likelihoods"] == pytest.approx(theirs["log_likelihoods"], abs=1e-4)
+
+
+def test_a_worker_with_another_copy_of_the_model_is_refused(tmp_path, monkeypatch):
+    folder = tiny_models.causal(tmp_path / "model")
+
+    def on_a_later_copy(function, units, *cluster):
+        os.utime(folder / "model.safetensors", (1, 1))
+        yield from enumerate(map(function, units))
+
+    monkeypatch.setattr("judgekit.runs.cluster.map_units", on_a_later_copy)
+    with pytest.raises(judgekit.InputError, match="worker has another copy of hf/"):
+        judgekit.score(task=write_task(PARITY), model=f"hf/{folder}", ray="local")
+
+
+def test_a_worker_computes_in_the_precision_that_the_run_records(tmp_path, monkeypatch):
+    def on_a_gpu(function, units, *cluster):
+        by_default = property(lambda checkpoint: checkpoint._options.dtype or "bfloat16")
+        monkeypatch.setattr(Checkpoint, "dtype", by_default)
+        yield from enumerate(map(function, units))
+
+    options = {"task": write_task(PARITY), "model": f"hf/{tiny_models.causal(tmp_path / 'model')}"}
+    judgekit.score(**options, out="alone", cache_dir="one")
+    monkeypatch.setattr("judgekit.runs.cluster.map_units", on_a_gpu)
+    judgekit.score(**options, out="spread", cache_dir="two", ray="local")
+    assert read_rows("spread") == read_rows("alone")

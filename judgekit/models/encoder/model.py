@@ -37,8 +37,7 @@ class EncoderModel:
         def compute(_: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
             from judgekit.models.encoder.training import fine_tune
 
-            size = self._session.options.batch_size
-            yield 0, fine_tune(self._checkpoint, job, self._dtype, size, report)
+            yield 0, fine_tune(self._checkpoint, job, self._dtype, report)
 
         def report(progress: str) -> None:
             tell(f"{label}: {progress}")

@@ -28,7 +28,7 @@ class Lesson(NamedTuple):
 
 
 def fine_tune(
-    checkpoint: Checkpoint, job: FineTuning, dtype: str, size: int, report: Callable[[str], None]
+    checkpoint: Checkpoint, job: FineTuning, dtype: str, report: Callable[[str], None]
 ) -> dict[str, Any]:
     head = HEADS[job.head](checkpoint.tokeniser, checkpoint.encoder_window, job.labels)
     train, validation = lessons(head, job.train), lessons(head, job.validation)
@@ -47,7 +47,7 @@ def fine_tune(
     used = {token for window in windows for token in window.inputs["input_ids"]}
     keep_embeddings(network, used | {head.tokeniser.pad_token_id or 0})
 
-    learner = Learner(network, head, dtype, size)
+    learner = Learner(network, head, dtype, checkpoint.batch_size)
     losses = learner.learn(train, validation, job, report)
     scores = iter(learner.predict(test_windows))
     answers = {

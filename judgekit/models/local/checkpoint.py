@@ -65,6 +65,11 @@ class Checkpoint:
             raise InputError(f"There is no device {asked!r} here. Use: {', '.join(usable)}.")
         return torch.device(asked)
 
+    @property
+    def batch_size(self) -> int:
+        """CUDA reports a lack of memory, and the size is then halved. Others may swap or crash."""
+        return self._options.batch_size or (256 if self.device.type == "cuda" else 16)
+
     @cached_property
     def dtype(self) -> str:
         if asked := self._options.dtype:

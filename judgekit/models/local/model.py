@@ -106,9 +106,7 @@ class LocalModel:
                     runnable[position] = encoded
             if runnable:
                 network = self._checkpoint.weights(self._auto_class)
-                yield from halving(
-                    partial(run, network), runnable, self._session.options.batch_size
-                )
+                yield from halving(partial(run, network), runnable, self._checkpoint.batch_size)
 
         return self._session.remembered(self.describe(), list(map(_key, requests)), compute, label)
 
