@@ -1,6 +1,6 @@
 """The error that a user can fix, and the exit statuses of the command line."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from enum import IntEnum
 
@@ -20,3 +20,8 @@ def suggestion(unknown: str, known: Iterable[str]) -> str:
     """A sentence offering the nearest known name, with a leading space; empty if none is near."""
     nearest = get_close_matches(unknown, list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def alternatives(unknown: str, known: Collection[str]) -> str:
+    """As `suggestion`, but where no name is near, a sentence that lists them all."""
+    return suggestion(unknown, known) or f" Choose from: {', '.join(known)}."

@@ -1,6 +1,6 @@
 """Typed records shared by every stage, and the base of the results that commands return."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -87,3 +87,14 @@ class Usage(Record):
     cached: int = 0
     cost_usd: float | None = 0.0
     models: list[ModelUsage] = []
+
+    @classmethod
+    def of(cls, models: list[ModelUsage]) -> Self:
+        """One unknown cost makes the total unknown."""
+        costs = [model.cost_usd for model in models]
+        return cls(
+            requests=sum(model.requests for model in models),
+            cached=sum(model.cached for model in models),
+            cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
+            models=models,
+        )

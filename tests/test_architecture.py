@@ -24,20 +24,22 @@ def test_pure_layers_import_no_other_layer(layer):
     assert layer in {name.split(".")[1] for name in ours} <= {layer, "records"}
 
 
-def test_import_and_help_load_nothing_heavy_and_open_no_socket():
+@pytest.mark.parametrize("words", [["--help"], ["score", "--help"]])
+def test_import_and_help_load_nothing_heavy_and_open_no_socket(words):
     script = """
 import sys
 opened = []
 sys.addaudithook(lambda event, _: event.startswith("socket.") and opened.append(event))
 import judgekit, judgekit.cli
-sys.argv = ["judgekit", "--help"]
 try:
     judgekit.cli.main()
-except SystemExit:
+finally:
     heavy = {"litellm", "openai", "torch", "transformers", "datasets", "numpy", "pydantic"}
     print("found", sorted(heavy & set(sys.modules)), opened)
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
+    done = subprocess.run(
+        [sys.executable, "-c", script, *words], capture_output=True, encoding="utf-8"
+    )
     assert done.stdout.endswith("found [] []\n")
     assert "score" in done.stdout
 

@@ -1,6 +1,7 @@
 """95% intervals, and numbers made fit for a record."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -51,6 +52,14 @@ def percentile_interval(value_then_draws: Floats) -> Estimate:
         return Estimate(value=value)
     low, high = np.percentile(usable, [2.5, 97.5])
     return Estimate(value=value, low=float(low), high=float(high))
+
+
+def independent_mean(parts: Sequence[Estimate]) -> Estimate:
+    """The mean of estimates from independent samples, whose margins add in quadrature."""
+    values, *ends = np.array([(one.value, one.low, one.high) for one in parts], dtype=float).T
+    below, above = (math.hypot(*(end - values)) / len(parts) for end in ends)
+    value = math.fsum(values) / len(parts)
+    return Estimate(value=value, low=defined(value - below), high=defined(value + above))
 
 
 def clustered_standard_error(values: ArrayLike, clusters: ArrayLike) -> float | None:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from judgekit.cli.help import SectionedCommand
+from judgekit.cli.help import SectionedCommand, command_help
 from judgekit.version import VERSION
 
 COMMANDS = {
@@ -65,4 +65,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    build_app(loaded=sys.argv[1:])(prog_name="judgekit")
+    app = build_app(loaded=sys.argv[1:])
+    match sys.argv[1:]:
+        case [name, "--help"] if name in COMMANDS:
+            print(command_help(app, name))
+        case _:
+            app(prog_name="judgekit")

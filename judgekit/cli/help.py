@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+import typer
 from typer.core import TyperCommand
 
 
@@ -18,3 +19,10 @@ class SectionedCommand(TyperCommand):
         for heading, records in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(records, col_max=24)
+
+
+def command_help(app: typer.Typer, name: str) -> str:
+    """Without parsing anything, for which typer would import pydantic."""
+    group: Any = typer.main.get_command(app)
+    command = group.commands[name]
+    return str(command.get_help(typer.Context(command, info_name=f"judgekit {name}")))

@@ -7,7 +7,7 @@ import numpy as np
 
 from judgekit.agreement.intervals import Floats
 from judgekit.agreement.paired import Paired
-from judgekit.errors import InputError, suggestion
+from judgekit.errors import InputError, alternatives
 from judgekit.metrics.measured import Measured
 from judgekit.records import Score
 from judgekit.runs.source import Source, TaskInfo
@@ -28,8 +28,7 @@ def filled_columns(table: Table) -> Table:
 def check_tasks(wanted: Any, known: list[str]) -> None:
     for name in wanted:
         if name not in known:
-            hint = suggestion(name, known) or f" The tasks are {', '.join(known)}."
-            raise InputError(f"There is no task {name!r}.{hint}")
+            raise InputError(f"There is no task {name!r}.{alternatives(name, known)}")
 
 
 class TaskColumns:

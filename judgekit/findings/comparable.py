@@ -6,13 +6,10 @@ from typing import Any
 from judgekit.errors import InputError
 from judgekit.runs.source import Source
 from judgekit.runs.table import Table
+from judgekit.signatures import signature_parts
 
 HARMLESS = ("version", "estimate")
 """`estimate` marks a judge sample, and a comparison uses only the items that were judged."""
-
-
-def signature_parts(signature: str) -> dict[str, str]:
-    return {key: value for key, _, value in (part.partition(":") for part in signature.split("|"))}
 
 
 def signature_differences(signatures: dict[str, str]) -> dict[str, str]:

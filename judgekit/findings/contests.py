@@ -1,5 +1,6 @@
 """Scoring one task's systems on the items that they share."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -42,6 +43,7 @@ def hold_contest(table: Table, info: TaskInfo, metric: str, seed: int) -> Contes
     scores = score_systems(rows, info, {metric: measured}, seed)
     own_item = np.unique(item[kept[: len(kept) // len(scores)]], return_inverse=True)[1]
     items = int(own_item.max()) + 1
+    span = measured.bounds[1] - measured.bounds[0]
     notes = []
     if absent := [name for name, competing in zip(names, competes, strict=True) if not competing]:
         notes.append(f"Left out, with no {metric} score: {', '.join(absent)}.")
@@ -53,8 +55,8 @@ def hold_contest(table: Table, info: TaskInfo, metric: str, seed: int) -> Contes
         task=info.name,
         metric=metric,
         items=items,
-        percent=info.percent,
-        span=measured.bounds[1] - measured.bounds[0],
+        percent=info.percent and math.isfinite(span),  # A rating from 1 to 5 is no share.
+        span=span,
         scores={
             one.system: Estimate(value=one.value, low=one.low, high=one.high) for one in scores
         },

@@ -9,7 +9,7 @@ import numpy as np
 
 from judgekit.agreement.correlation import settled
 from judgekit.agreement.differences import ALPHA, Means, holm, tied_groups
-from judgekit.agreement.intervals import Floats, defined, t_quantile, wilson
+from judgekit.agreement.intervals import Floats, independent_mean, t_quantile, wilson
 from judgekit.findings.boards import Leaderboard
 from judgekit.records import Estimate, Record, Result
 
@@ -106,7 +106,9 @@ class Contest:
             items=sum(task.items for task in tasks),
             percent=all(task.percent for task in tasks),
             span=sum(task.span for task in tasks) / len(tasks),
-            scores={name: _mean([task.scores[name] for task in tasks]) for name in systems},
+            scores={
+                name: independent_mean([task.scores[name] for task in tasks]) for name in systems
+            },
             means=means,
             differing=np.sum(differing, 0),
             notes=[f"The mean of {len(tasks)} tasks."],
@@ -141,14 +143,6 @@ class Contest:
             differences=differences,
             notes=self.notes,
         )
-
-
-def _mean(scores: list[Estimate]) -> Estimate:
-    """Independent margins add in quadrature, as in a run's own average."""
-    values, *ends = np.array([(one.value, one.low, one.high) for one in scores], dtype=float).T
-    below, above = (np.linalg.norm(end - values) / len(scores) for end in ends)
-    value = values.mean()
-    return Estimate(value=value, low=defined(value - below), high=defined(value + above))
 
 
 def _gap(value: float, error: float, degrees: int, span: float) -> Estimate:

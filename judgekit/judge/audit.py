@@ -1,13 +1,12 @@
 """`judgekit.audit`: can this judge be trusted on these answers?"""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from judgekit.agreement.bias import length_bias, self_preference
 from judgekit.agreement.intervals import Floats
-from judgekit.errors import InputError, suggestion
+from judgekit.errors import InputError, alternatives
 from judgekit.judge.asking import is_incomplete
 from judgekit.judge.grading import check_rows, judge_signature, open_judges
 from judgekit.judge.kinship import own_systems, self_judging_notes
@@ -24,6 +23,7 @@ from judgekit.records import Usage
 from judgekit.runs.reading import read_source
 from judgekit.runs.source import Source
 from judgekit.runs.table import Table
+from judgekit.signatures import signature_parts
 from judgekit.tasks.catalogue import built_in_task
 
 LARGEST_BIAS = 0.05
@@ -40,8 +40,9 @@ def audit(options: AuditOptions) -> AuditResult:
     tasks = free_text_tasks(source, notes)
     systems = list(dict.fromkeys(source.table["system"]))
     for name in set(options.own_system) - set(systems):
-        hint = suggestion(name, systems) or f" Choose from: {', '.join(systems)}."
-        raise InputError(f"--own-system {name!r} is not one of the systems.{hint}")
+        raise InputError(
+            f"--own-system {name!r} is not one of the systems.{alternatives(name, systems)}"
+        )
     if not options.judge:
         return _audit_stored(source, tasks, options, notes)
     rubrics = {task: _rubric(source, task, options) for task in tasks}
@@ -79,8 +80,7 @@ def _task_audit(task: str, signature: str | None, probes: list[Probe]) -> TaskAu
 def _signed(source: Source, task: str, part: str) -> str | None:
     """A part of the signature under which a run judged this task."""
     signatures = [s.signature for s in source.scores if (s.task, s.metric) == (task, "judge")]
-    found = re.search(rf"(?:^|\|){part}:([^|]+)", signatures[0]) if signatures else None
-    return found[1] if found else None
+    return signature_parts(signatures[0]).get(part) if signatures else None
 
 
 def _rubric(source: Source, task: str, options: AuditOptions) -> Rubric:

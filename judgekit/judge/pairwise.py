@@ -16,7 +16,7 @@ from judgekit.agreement.pairs import (
     share_going_to,
     sides,
 )
-from judgekit.errors import InputError, suggestion
+from judgekit.errors import InputError, alternatives
 from judgekit.judge.asking import Judgement, is_incomplete
 from judgekit.judge.duels import Duel, ask_both_orders
 from judgekit.judge.grading import check_rows, judge_signature, open_judges
@@ -113,8 +113,9 @@ def _pair_up(
     systems = list(dict.fromkeys(system for table in tasks.values() for system in table["system"]))
     baseline = options.baseline or systems[0]
     if baseline not in systems:
-        hint = suggestion(baseline, systems) or f" Choose from: {', '.join(systems)}."
-        raise InputError(f"--baseline {baseline!r} is not one of the systems.{hint}")
+        raise InputError(
+            f"--baseline {baseline!r} is not one of the systems.{alternatives(baseline, systems)}"
+        )
     paired = {}
     for task, table in tasks.items():
         rows = list(table.rows())

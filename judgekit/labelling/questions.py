@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import zip_longest
-from typing import Any
 
+from judgekit.judge.prompts import texts_of
 from judgekit.judge.rubric import PLACEHOLDER, Rubric
 from judgekit.runs.labels import Label, answer_keys
 from judgekit.runs.table import Table
@@ -86,9 +86,9 @@ def _questions(
     task = table["task"][row]
     rubric = rubrics[task]
     context = {
-        name: _texts(table[name][row])
+        name: texts
         for name in rubric.columns()
-        if name in table and table[name][row] not in (None, "", []) and not _gives_away(name)
+        if name in table and not _gives_away(name) and (texts := texts_of(table[name][row]))
     }
     criteria: list[str | None] = [*rubric.criteria]
     for criterion in criteria or [None]:
@@ -98,7 +98,3 @@ def _questions(
 
 def _gives_away(column: str) -> bool:
     return column.partition("_")[0] in ("system", "judge", "human")
-
-
-def _texts(value: Any) -> list[str]:
-    return list(map(str, value)) if isinstance(value, list) else [str(value)]

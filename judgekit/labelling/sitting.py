@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from judgekit.errors import InputError, suggestion
+from judgekit.errors import InputError, alternatives
 from judgekit.judge.rubric import Rubric, built_in_rubrics, load_rubric
 from judgekit.labelling.questions import Question, draw_questions, question_key
 from judgekit.options.label import LabelOptions
@@ -91,8 +91,7 @@ def _tasks(source: Source, options: LabelOptions) -> list[str]:
     known = list(dict.fromkeys(source.table["task"]))
     for task in options.task:
         if task not in known:
-            hint = suggestion(task, known) or f" It has: {', '.join(known)}."
-            raise InputError(f"{source.name} has no task {task!r}.{hint}")
+            raise InputError(f"{source.name} has no task {task!r}.{alternatives(task, known)}")
     tasks = list(options.task) or [task for task in known if source.task(task).kind == "generation"]
     if not tasks:
         raise InputError(

@@ -17,7 +17,7 @@ class Account:
     def charge(self, prompt_tokens: int, completion_tokens: int, cost: float | None) -> None:
         self.prompt_tokens += prompt_tokens
         self.completion_tokens += completion_tokens
-        self.cost_usd = _total([self.cost_usd, cost])
+        self.cost_usd = None if self.cost_usd is None or cost is None else self.cost_usd + cost
 
 
 class Ledger:
@@ -36,14 +36,4 @@ class Ledger:
 
     def usage(self) -> Usage:
         models = [ModelUsage(model=name, **asdict(used)) for name, used in self.accounts.items()]
-        return Usage(
-            requests=sum(model.requests for model in models),
-            cached=sum(model.cached for model in models),
-            cost_usd=_total([model.cost_usd for model in models]),
-            models=models,
-        )
-
-
-def _total(costs: list[float | None]) -> float | None:
-    """One unknown cost makes the total unknown."""
-    return None if None in costs else sum(filter(None, costs), 0.0)
+        return Usage.of(models)

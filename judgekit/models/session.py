@@ -42,7 +42,7 @@ class Backend:
 class Session:
     """A context manager. The cache, the budget and each model's pace last as long as it does."""
 
-    def __init__(self, options: CallOptions, journal: Path | None = None) -> None:
+    def __init__(self, options: CallOptions) -> None:
         self.options = options
         self.stopped: str | None = None
         """Why no more calls are made. From then on, only stored replies are given."""
@@ -56,8 +56,6 @@ class Session:
         self._closing.callback(self.resident.clear)
         self._closing.callback(self.store.close)
         self._unchecked: list[tuple[str, Callable[[], None]]] = []
-        if journal:
-            self.keep_journal(journal)
 
     def __enter__(self) -> Self:
         return self

@@ -6,21 +6,10 @@ from rich.console import Console
 from rich.padding import Padding
 
 from judgekit.findings.results import Agreement, Details, Disagreement, People
-from judgekit.records import Estimate
-from judgekit.report.terminal import make_table, number, plain, with_interval
+from judgekit.report.terminal import interval, make_table, number, plain
 
 EXAMPLES_EACH_WAY = 3
 EXCERPT_CHARACTERS = 200
-
-
-def interval(estimate: Estimate, digits: int = 3) -> str:
-    if estimate.low is None:
-        return number(estimate.value, digits)
-    return with_interval(estimate.value, estimate.low, estimate.high, digits)
-
-
-def p_value(value: float | None) -> str:
-    return "< 0.001" if value is not None and value < 0.001 else number(value)
 
 
 def show_details(found: Agreement, console: Console) -> None:

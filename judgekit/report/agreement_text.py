@@ -7,8 +7,8 @@ from judgekit.agreement.differences import ALPHA
 from judgekit.agreement.paired import counted
 from judgekit.agreement.results import Check
 from judgekit.findings.results import Agreement, AgreeResult, People, Recommendation, TargetEstimate
-from judgekit.report.agreement_details import interval, p_value, show_details, show_people_details
-from judgekit.report.terminal import make_table, number, plain
+from judgekit.report.agreement_details import show_details, show_people_details
+from judgekit.report.terminal import interval, make_table, number, p_value, plain
 
 _COLOURS = {"yes": "green", "no": "red", "undecided": "yellow"}
 

@@ -5,9 +5,8 @@ from rich.console import Console
 from judgekit.agreement.paired import counted
 from judgekit.findings.standings import CompareResult, Comparison, Difference
 from judgekit.records import Estimate
-from judgekit.report.agreement_details import p_value
 from judgekit.report.leaderboard_text import TextTable, leaderboard_tables
-from judgekit.report.terminal import make_table, number, plain, with_interval
+from judgekit.report.terminal import make_table, p_value, plain, with_interval
 
 LEGEND = (
     "Systems that share a letter cannot be told apart (paired tests at 5%, with Holm's "
@@ -51,7 +50,7 @@ def _shown(estimate: Estimate, found: Comparison) -> str:
     scale, digits = (100, 1) if found.percent else (1, 3)
     parts = estimate.value, estimate.low, estimate.high
     value, low, high = (None if part is None else scale * part for part in parts)
-    return number(value, digits) if low is None else with_interval(value, low, high, digits)
+    return with_interval(value, low, high, digits)
 
 
 def show_comparison(result: CompareResult, console: Console, *, details: bool = False) -> None:

@@ -10,6 +10,7 @@ from judgekit.records import Score
 from judgekit.report.page_sections import Section
 from judgekit.runs.source import Source
 from judgekit.runs.table import Table
+from judgekit.signatures import signature_parts
 from judgekit.version import VERSION
 
 _OUTCOMES = {
@@ -143,8 +144,8 @@ def methods(source: Source, tasks: Sequence[Section]) -> str:
 
 def _parts(scores: Iterable[Score], key: str) -> list[str]:
     """The distinct values of one part of the signatures."""
-    parts = (part.partition(":") for score in scores for part in score.signature.split("|"))
-    return list(dict.fromkeys(value for name, _, value in parts if name == key))
+    signed = (signature_parts(score.signature) for score in scores)
+    return list(dict.fromkeys(parts[key] for parts in signed if key in parts))
 
 
 def _scoring(scores: list[Score]) -> list[str]:

@@ -1,6 +1,5 @@
 """A report on any sources: what a run has not already scored is scored on the spot."""
 
-import math
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -20,7 +19,8 @@ from judgekit.runs.source import Source, TaskInfo
 from judgekit.runs.table import Table
 from judgekit.scoring import metric_names
 from judgekit.scoring.estimate import score_systems
-from judgekit.scoring.measure import measure, numeric_columns
+from judgekit.scoring.measure import measure, numeric_columns, row_scores
+from judgekit.signatures import signature_parts
 from judgekit.tasks.schema import DEFAULT_METRICS
 
 _TARGETS = ("judge", "human")
@@ -72,8 +72,8 @@ def _refuse_mixed_judges(scores: list[Score]) -> None:
 
 
 def _judge_of(score: Score) -> str:
-    parts = score.signature.split("|")
-    return "|".join(part for part in parts if part.startswith(("judge:", "rubric:", "column:")))
+    parts = signature_parts(score.signature)
+    return "|".join(f"{key}:{parts[key]}" for key in ("judge", "rubric", "column") if key in parts)
 
 
 def _score_task(source: Source, stored: list[Score], options: ReportOptions) -> Source:
@@ -103,12 +103,7 @@ def _score_task(source: Source, stored: list[Score], options: ReportOptions) -> 
         for key in product(systems, names)
         if key in found
     ]
-    per_row = {
-        name: [None if math.isnan(value) else value for value in own.per_row.tolist()]
-        for name, own in measured.items()
-        if own.per_row is not None
-    }
-    return replace(source, table=Table(table.columns | per_row), scores=scores)
+    return replace(source, table=Table(table.columns | row_scores(measured)), scores=scores)
 
 
 def _default_metrics(table: Table, info: TaskInfo) -> list[str]:
@@ -148,12 +143,4 @@ def _people(source: Source, options: ReportOptions) -> list[People]:
 
 def _total_usage(sources: list[Source]) -> Usage | None:
     parts = [source.usage for source in sources if source.usage]
-    costs = [part.cost_usd for part in parts if part.cost_usd is not None]
-    if not parts:
-        return None
-    return Usage(
-        requests=sum(part.requests for part in parts),
-        cached=sum(part.cached for part in parts),
-        cost_usd=sum(costs) if len(costs) == len(parts) else None,
-        models=[model for part in parts for model in part.models],
-    )
+    return Usage.of([model for part in parts for model in part.models]) if parts else None

@@ -3,8 +3,7 @@
 from rich.console import Console
 
 from judgekit.judge.results import Contest, PairwiseResult
-from judgekit.records import Estimate
-from judgekit.report.terminal import make_table, plain, with_interval
+from judgekit.report.terminal import interval, make_table, plain
 from judgekit.report.usage_text import show_usage
 
 
@@ -16,17 +15,13 @@ def show_pairwise(result: PairwiseResult, console: Console) -> None:
     show_usage(result.usage, console, result.dry_run)
 
 
-def _interval(estimate: Estimate) -> str:
-    return with_interval(estimate.value, estimate.low, estimate.high, 2)
-
-
 def _show_contest(contest: Contest, console: Console) -> None:
     console.print(plain(f"{contest.task}: win rate against {contest.baseline}", "bold"))
     console.print(plain(_outcome(contest)), "", sep="\n")
     has_gaps = any(rate.missing for rate in contest.systems)
     headers = ["system", "win rate [95%]", "at equal length", "won-tied-lost"]
     rows = [
-        [rate.system, _interval(rate.win_rate), _interval(rate.length_controlled)]
+        [rate.system, interval(rate.win_rate, 2), interval(rate.length_controlled, 2)]
         + [f"{rate.wins}-{rate.ties}-{rate.losses}"]
         + [str(rate.missing)] * has_gaps
         for rate in contest.systems
@@ -58,19 +53,20 @@ def _habits(contest: Contest) -> list[str]:
     position, lines = contest.position, []
     if position.pairs:
         lines.append(
-            f"Order: the same verdict both ways round in {_interval(position.consistency)} of the "
-            f"{position.pairs} pairs judged. The first won both times in {position.always_first}, "
-            f"the second in {position.always_second}; these count as ties."
+            f"Order: the same verdict both ways round in {interval(position.consistency, 2)} of "
+            f"the {position.pairs} pairs judged. The first won both times in "
+            f"{position.always_first}, the second in {position.always_second}; "
+            "these count as ties."
         )
     if contest.picks_longer.value is not None:
         people = contest.people_pick_longer
         lines.append(
-            f"Length: the judge picks the longer in {_interval(contest.picks_longer)}"
-            + (f", people in {_interval(people)}." if people else ".")
+            f"Length: the judge picks the longer in {interval(contest.picks_longer, 2)}"
+            + (f", people in {interval(people, 2)}." if people else ".")
         )
     if contest.people and contest.people.accuracy.value is not None:
         lines.append(
-            f"People: the judge picks their choice in {_interval(contest.people.accuracy)} of "
+            f"People: the judge picks their choice in {interval(contest.people.accuracy, 2)} of "
             f"{contest.people.pairs} pairs."
         )
     return lines

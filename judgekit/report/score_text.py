@@ -24,7 +24,8 @@ def show_scores(result: ScoreResult, console: Console) -> None:
         name for info in result.tasks if info.percent for name in (info.name, *info.suites)
     }
     for task, scores in by_task.items():
-        _show_task(task, scores, task in in_percent, console)
+        are_shares = all(abs(score.value or 0) <= 1 for score in scores)
+        _show_task(task, scores, task in in_percent and are_shares, console)
     if result.agreement:
         show_verdicts(result.agreement, console)
         console.print()

@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from judgekit.records import Estimate
+
 # Escape codes could redraw the screen, and direction overrides could reorder a line's numbers.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -50,6 +52,14 @@ def with_interval(
     if value is None or low is None or high is None:
         return number(value, digits)
     return f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
+
+
+def interval(estimate: Estimate, digits: int = 3) -> str:
+    return with_interval(estimate.value, estimate.low, estimate.high, digits)
+
+
+def p_value(value: float | None) -> str:
+    return "< 0.001" if value is not None and value < 0.001 else number(value)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from judgekit.errors import InputError
-from judgekit.runs import grids
+from judgekit.runs import delimited, grids, workbooks
 from judgekit.runs.cells import printed_lists
 from judgekit.runs.inspect_logs import inspect_rows, is_inspect_log, read_archive
 from judgekit.runs.lm_eval_logs import is_lm_eval_sample, lm_eval_rows
@@ -62,14 +62,14 @@ def read_raw(path: Path, encoding: str, sheet: str | None, expected: Collection[
     if extension in (".jsonl", ".ndjson", ".json"):
         return _json_rows(path, encoding)
     if extension in (".csv", ".tsv", ".txt"):
-        dialect = grids.find_dialect(path, encoding, expected)
-        cells = grids.delimited_cells(path, encoding, dialect)
+        dialect = delimited.find_dialect(path, encoding, expected)
+        cells = delimited.delimited_cells(path, encoding, dialect)
         notes: list[str] = []
         rows = grids.under_header(cells, expected, f"{path}, line", notes)
         mark = "," if dialect["delimiter"] == ";" else None
         return RawRows(rows, "line", all_text=True, decimal_mark=mark, notes=notes)
     if extension in (".xlsx", ".xlsm"):
-        sheet_cells = grids.workbook_cells(path, sheet, expected)
+        sheet_cells = workbooks.workbook_cells(path, sheet, expected)
         return RawRows(grids.under_header(sheet_cells, expected, f"{path}, row", []), all_text=True)
     if extension == ".eval":
         members = read_archive(path)
@@ -194,13 +194,13 @@ def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _json_value(value: Any) -> Any:
-    """Without NumPy's types, NaN, dates or decimals."""
+    """Without NumPy's types, NaN, infinity, dates or decimals."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, Mapping):

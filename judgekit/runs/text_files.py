@@ -62,7 +62,7 @@ def read_lines(path: Path, encoding: str = "utf-8", newline: str | None = None) 
 
 
 def parse_json(text: str | bytes) -> Any:
-    """A JSON value, with NaN as None. Raises ValueError."""
+    """A JSON value, with NaN as None and Infinity as text, which is no score. Raises ValueError."""
     too_deep = f"nested deeper than the limit of {MAX_NESTING} levels"
     try:
         return from_json(text, allow_inf_nan=False)
@@ -71,7 +71,7 @@ def parse_json(text: str | bytes) -> Any:
             raise ValueError(too_deep) from None
     # Python writes NaN and lone surrogates, which only its own, slower parser reads.
     try:
-        return json.loads(text, parse_constant=lambda _: None)
+        return json.loads(text, parse_constant=lambda name: None if name == "NaN" else name)
     except RecursionError:
         raise ValueError(too_deep) from None
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from judgekit.agreement.intervals import wilson
+from judgekit.agreement.intervals import t_quantile, wilson
 from judgekit.metrics.measured import Floats, Measured
 from judgekit.records import Score
 from judgekit.runs.source import TaskInfo
@@ -73,9 +73,7 @@ def _interval(
     if measured.is_mean and len(items) == len(scored) and "weight" not in table:
         values = measured.statistics[scored, 0]
         if len(values) > 1 and not np.isin(values, (0, 1)).all():
-            from scipy.special import stdtrit
-
-            margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
+            margin = t_quantile(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
             low, high = value - margin, value + margin
     else:
         generator = np.random.default_rng(seed)

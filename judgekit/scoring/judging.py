@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgekit.agreement.ppi import estimate_mean, mean_by_input
-from judgekit.fingerprint import fingerprint
 from judgekit.judge.grading import Judged, judge_rows
 from judgekit.judge.rubric import Rubric
+from judgekit.judge.sampling import shuffled
 from judgekit.models.protocol import Model
 from judgekit.options.score import ScoreOptions
 from judgekit.records import Score
@@ -28,14 +28,11 @@ class Panel:
     """By task. A task that has none is not judged."""
     options: ScoreOptions
 
-    def sample(self, ids: Sequence[str]) -> list[str]:
+    def sample(self, ids: Sequence[str]) -> Sequence[str]:
         """The inputs to judge. They are the same for every system, and a larger sample holds
         a smaller one."""
-        distinct = list(dict.fromkeys(ids))
-        if self.options.judge_sample is None:
-            return distinct
-        distinct.sort(key=lambda item: fingerprint([self.options.seed, item], 16))
-        return distinct[: self.options.judge_sample]
+        size = self.options.judge_sample
+        return ids if size is None else shuffled(ids, self.options.seed)[:size]
 
     def judge(self, table: Table, task: str, label: str) -> Judged:
         """The judge's columns for one task's rows."""

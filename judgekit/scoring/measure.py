@@ -1,6 +1,7 @@
 """Measuring one task's rows by name: a numeric column, or else a built-in metric."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -36,6 +37,15 @@ def measure(table: Table, info: TaskInfo, names: Sequence[str]) -> dict[str, Mea
 
     computed = compute(table, info, [name for name in names if not is_column(name)])
     return {name: computed.get(name) or _column(table, name) for name in names}
+
+
+def row_scores(measured: Mapping[str, Measured]) -> dict[str, list[Any]]:
+    """A column for each metric that scores single rows."""
+    return {
+        name: [None if math.isnan(value) else value for value in own.per_row.tolist()]
+        for name, own in measured.items()
+        if own.per_row is not None
+    }
 
 
 def _column(table: Table, name: str) -> Measured:

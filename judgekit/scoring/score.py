@@ -23,6 +23,7 @@ from judgekit.scoring.suites import suite_scores
 from judgekit.scoring.systems import answer_all
 from judgekit.scoring.task_scores import TaskScores, score_task
 from judgekit.scoring.work import Work, prepare, with_defaults
+from judgekit.signatures import signature_halves
 
 SAMPLE_NOTE = "The items are a small model-written sample, so these are not FrenchBench scores."
 _RESUME = "The same command finishes the run, and pays for nothing twice."
@@ -155,18 +156,8 @@ def _score_task(
     # Answers from a run folder keep the account of how they were asked and judged.
     for earlier in work.saved.scores if work.saved else ():
         if earlier.task == task:
-            columns[earlier.metric], setups[earlier.system] = _halves(earlier.signature)
+            columns[earlier.metric], setups[earlier.system] = signature_halves(earlier.signature)
     return score_task(table, work.infos[task], judged, setups, columns, session, options)
-
-
-def _halves(signature: str) -> tuple[str, str]:
-    """A signature's part about the measure, and its part about how the system was asked."""
-    parts = [
-        part for part in signature.split("|") if not part.startswith(("version:", "estimate:"))
-    ]
-    starts = (at for at, part in enumerate(parts) if part.startswith(("wording:", "method:")))
-    start = next(starts, len(parts))
-    return "|".join(parts[:start]), "|".join(parts[start:])
 
 
 def _agreement(part: TaskScores, source: Source, options: ScoreOptions) -> Iterator[Agreement]:

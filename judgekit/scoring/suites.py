@@ -1,11 +1,11 @@
 """A suite's score: the unweighted mean over its tasks."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from judgekit.agreement.intervals import independent_mean
 from judgekit.fingerprint import fingerprint
-from judgekit.records import Score
+from judgekit.records import Estimate, Score
 from judgekit.scoring import metric_names
 from judgekit.version import VERSION
 
@@ -37,24 +37,14 @@ def suite_scores(
 
 
 def _average(suite: str, metric: str, scores: list[Score], *, primary: bool) -> Score:
-    """The tasks' samples are independent, so their margins add in quadrature."""
-    value = math.fsum(score.value or 0.0 for score in scores) / len(scores)
-
-    def margin(ends: list[float | None]) -> float:
-        gaps = [
-            (end or 0.0) - (score.value or 0.0) for end, score in zip(ends, scores, strict=True)
-        ]
-        return math.hypot(*gaps) / len(scores)
-
+    mean = independent_mean([Estimate(value=s.value, low=s.low, high=s.high) for s in scores])
     parts = fingerprint(sorted((s.task, s.signature.partition("|version:")[0]) for s in scores))
     return Score(
         task=suite,
         system=scores[0].system,
         metric=metric,
         primary=primary,
-        value=value,
-        low=value - margin([score.low for score in scores]),
-        high=value + margin([score.high for score in scores]),
+        **mean.model_dump(),
         n=sum(score.n for score in scores),
         missing=sum(score.missing for score in scores),
         signature=f"metric:{metric}|mean-of:{len(scores)}|tasks:{parts}|version:{VERSION}",

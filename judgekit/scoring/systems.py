@@ -68,7 +68,7 @@ def _on_cluster(
     plans: Sequence[Plan], systems: Sequence[System], session: Session, options: ScoreOptions
 ) -> list[Row]:
     """Each finished unit comes back to this process, which stores it as it would a reply."""
-    from judgekit.runs.cluster import map_units
+    from judgekit.scoring.cluster import map_units
 
     work = [(system, unit) for system in systems for plan in plans for unit in plan.units()]
     requests = [

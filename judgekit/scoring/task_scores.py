@@ -1,6 +1,5 @@
 """Scoring one task's answers: its metrics, its judge, and the columns that they add."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -18,7 +17,7 @@ from judgekit.scoring.baselines import baseline
 from judgekit.scoring.caveats import caveats
 from judgekit.scoring.estimate import score_systems
 from judgekit.scoring.judging import extend_sample
-from judgekit.scoring.measure import compute, measure, numeric_columns
+from judgekit.scoring.measure import compute, measure, numeric_columns, row_scores
 from judgekit.version import VERSION
 
 SHOWN_IF_SAVED = ("judge", "human")
@@ -42,11 +41,7 @@ def score_task(
 ) -> TaskScores:
     """`setups` says how each system was asked, and `signatures` how a saved column was made."""
     measured = _metrics(table, info, session, options)
-    added = {
-        name: [None if math.isnan(value) else value for value in own.per_row.tolist()]
-        for name, own in measured.items()
-        if own.per_row is not None and name in metric_names.NAMES
-    }
+    added = row_scores({name: own for name, own in measured.items() if name in metric_names.NAMES})
     table, notes = _with_columns(table, added | (judged.columns if judged else {}))
     numeric = numeric_columns(table)
     columns = [*(judged.signatures if judged else ()), *(n for n in SHOWN_IF_SAVED if n in numeric)]

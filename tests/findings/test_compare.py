@@ -102,9 +102,10 @@ def test_a_gaps_interval_has_a_width_and_stays_possible(a, b, low, high):
     assert (gap.low, gap.high) == pytest.approx((low, high), abs=1e-4)
 
 
-def test_percentages_have_one_decimal_with_or_without_an_interval():
-    found = only(run("r", rows_of(a=[5] * 10, b=[3] * 10), percent=True))
-    assert comparison_tables(found, details=False)[0].rows[1][2:4] == ["300.0", "200.0"]
+@pytest.mark.parametrize(("a", "b", "shown"), [(0.5, 0.3, "30.0"), (5, 3, "3.000")])
+def test_a_task_in_percent_shows_only_shares_so(a, b, shown):
+    found = only(run("r", rows_of(a=[a] * 10, b=[b] * 10), percent=True))
+    assert comparison_tables(found, details=False)[0].rows[1][2].split()[0] == shown
 
 
 def test_a_ranking_by_default_names_the_labels_that_it_passes_over():

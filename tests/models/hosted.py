@@ -18,7 +18,9 @@ def questions(count, **fields):
 
 def ask(url, requests, name=SERVER, *, params=(), chat=None, journal=None, **options):
     """One session's replies, and the session."""
-    with Session(CallOptions(**options), journal) as session:
+    with Session(CallOptions(**options)) as session:
+        if journal:
+            session.keep_journal(journal)
         model = session.open(name, url, params, chat)
         session.check(model)
         return model.generate(requests, ""), session

@@ -144,6 +144,14 @@ def test_doubtful_numbers_are_refused(cells, delimiter, message):
     assert f"line 3: in 'judge', {cells[1]!r} {message}" in said
 
 
+def test_an_infinite_score_is_refused_not_left_out():
+    rows = [{"prediction": "x", "judge": value} for value in (1, float("inf"))]
+    path = save("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    assert "line 2: in 'judge', 'Infinity' is not a number" in refusal(path)
+    with pytest.raises(judgekit.InputError, match="row 2: in 'judge', 'inf' is not a number"):
+        judgekit.compare(rows)
+
+
 def test_a_stray_cell_blocks_only_its_own_column(cli):
     path = column_file("stars", ["1", "2,5", "about 3", "4"])
     assert columns(path)["stars"] == [1, 2.5, "about 3", 4]

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from judgekit.errors import InputError
-from judgekit.runs import cluster
-from judgekit.runs.cluster import map_units
-from tests.runs.cluster_units import square
+from judgekit.scoring import cluster
+from judgekit.scoring.cluster import map_units
+from tests.scoring.cluster_units import square
 
 ray = pytest.importorskip("ray")
 psutil = pytest.importorskip("psutil")
