@@ -1,10 +1,11 @@
 """Judging rows on loopback, beside inspect_ai, lm-eval and the bare clients.
 
-    python -m benchmarks.speed_judge [--rows 1000]
+    python -m benchmarks.speed_judge [--rows 1000] [--rounds 5]
 
 Every tool sends the same prompts, 64 at a time, and must get the same verdicts. judgekit runs its
 whole `score` command, with ROUGE, agreement and the report. Calls a second are counted at the
 server. CPU a call is the difference from a run of 20 rows, so start-up is in neither.
+The tools take turns, and each figure is the median of the rounds.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -28,7 +30,7 @@ class Speed(NamedTuple):
     calls_a_second: float
     cpu_ms: float
     seconds: float
-    cached_seconds: float | None
+    cached_seconds: float
 
 
 def write_prompts(folder, count):
@@ -88,7 +90,7 @@ def run_lm_eval(python, folder, url, count):
     return timing, read_verdicts(sample["filtered_resps"][0] for sample in samples)
 
 
-def measure(name, tool, rows, latency, *, caches=True):
+def measure(name, tool, rows, latency, caches):
     def run(folder, count, calls):
         server.exchanges.clear()
         timing, verdicts = tool(Path(folder), server.url, count)
@@ -97,52 +99,61 @@ def measure(name, tool, rows, latency, *, caches=True):
         return timing
 
     with StandIn(judged_rows.fair_judge, latency=latency) as server:
-        for _ in range(2):  # The first warms the disk's cache and compiles the modules.
-            with TemporaryDirectory() as folder:
-                few = run(folder, FEW, FEW)
+        with TemporaryDirectory() as folder:
+            few = run(folder, FEW, FEW)
         with TemporaryDirectory() as folder:
             whole = run(folder, rows, rows)
             rate = judged_rows.served_rate(server.exchanges, rows, latency)
-            cached = run(folder, rows, 0).seconds if caches else None
+            cached = run(folder, rows, 0).seconds if caches else 0
     cpu_ms = 1000 * (whole.cpu_seconds - few.cpu_seconds) / (rows - FEW)
-    again = "" if cached is None else f"{cached:7.1f} s cached"
-    print(f"{name:18}{rate:5.0f} calls/s{cpu_ms:6.1f} ms CPU{whole.seconds:7.1f} s whole{again}")
     return Speed(rate, cpu_ms, whole.seconds, cached)
+
+
+def show(name, speed):
+    rate, cpu_ms, seconds, cached = speed
+    again = f"{cached:7.1f} s cached" if cached else ""
+    print(f"{name:18}{rate:5.0f} calls/s{cpu_ms:6.1f} ms CPU{seconds:7.1f} s whole{again}")
+
+
+def ratios(ours, litellm, inspect, server, sdk, lm_eval):
+    their_cached = min(inspect.cached_seconds, lm_eval.cached_seconds)
+    return {
+        "Calls/s against inspect_ai (3 or more)": ours.calls_a_second / inspect.calls_a_second,
+        "CPU against bare litellm (1.2 or less)": ours.cpu_ms / litellm.cpu_ms,
+        "Calls/s against the bare SDK (0.85 or more)": server.calls_a_second / sdk.calls_a_second,
+        "Whole process against lm-eval (3 or more)": lm_eval.seconds / server.seconds,
+        "Cached against the faster peer (10 or more)": their_cached / ours.cached_seconds,
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1000)
-    rows = parser.parse_args().rows
-    inspect_job = partial(run_script, [peer_python("inspect_ai"), JOBS / "inspect_judge.py"])
-    lm_eval_job = partial(run_lm_eval, peer_python("lm-eval"))
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    bare = [sys.executable, JOBS / "bare_client.py"]
+    inspect = [peer_python("inspect_ai"), JOBS / "inspect_judge.py"]
+    # Each with the server's latency, and whether it has a cache.
+    tools = {
+        "judgekit openai/": (partial(run_judgekit, "openai/gpt-4o-mini"), 0, True),
+        "bare litellm": (partial(run_script, [*bare, "litellm"]), 0, False),
+        "inspect_ai": (partial(run_script, inspect), 0, True),
+        "judgekit server/": (partial(run_judgekit, "server/judge"), 0.2, True),
+        "bare openai SDK": (partial(run_script, [*bare, "openai"]), 0.2, False),
+        "lm-eval": (partial(run_lm_eval, peer_python("lm-eval")), 0.2, True),
+    }
 
-    def bare(client):
-        return partial(run_script, [sys.executable, JOBS / "bare_client.py", client])
+    def each_tool(rows):
+        return [measure(name, tool, rows, *rest) for name, (tool, *rest) in tools.items()]
 
-    print("Through litellm, no latency")
-    ours = measure("judgekit openai/", partial(run_judgekit, "openai/gpt-4o-mini"), rows, 0)
-    litellm = measure("bare litellm", bare("litellm"), rows, 0, caches=False)
-    inspect = measure("inspect_ai", inspect_job, rows, 0)
-    print("Through server/, 200 ms latency")
-    server = measure("judgekit server/", partial(run_judgekit, "server/judge"), rows, 0.2)
-    sdk = measure("bare openai SDK", bare("openai"), rows, 0.2, caches=False)
-    lm_eval = measure("lm-eval", lm_eval_job, rows, 0.2)
-
-    their_cached = min(inspect.cached_seconds, lm_eval.cached_seconds)
-    ratios = [
-        ("Calls/s against inspect_ai", ours.calls_a_second / inspect.calls_a_second, "3 or more"),
-        ("CPU against bare litellm", ours.cpu_ms / litellm.cpu_ms, "1.2 or less"),
-        (
-            "Calls/s against the bare SDK",
-            server.calls_a_second / sdk.calls_a_second,
-            "0.85 or more",
-        ),
-        ("Whole process against lm-eval", lm_eval.seconds / server.seconds, "3 or more"),
-        ("Cached against the faster peer", their_cached / ours.cached_seconds, "10 or more"),
-    ]
-    for label, ratio, target in ratios:
-        print(f"{label:32}{ratio:6.2f}x  (target: {target})")
+    each_tool(2 * FEW)  # Warms the disk's cache and compiles the modules.
+    rounds = [each_tool(arguments.rows) for _ in range(arguments.rounds)]
+    for name, speeds in zip(tools, zip(*rounds, strict=True), strict=True):
+        show(name, map(median, zip(*speeds, strict=True)))
+    by_round = [ratios(*speeds) for speeds in rounds]
+    for label in by_round[0]:
+        found = [each[label] for each in by_round]
+        print(f"{label:45}{median(found):6.2f}x  ({min(found):.2f} to {max(found):.2f})")
 
 
 if __name__ == "__main__":

@@ -21,8 +21,12 @@ def group_inputs(inputs: int, random: np.random.Generator) -> Codes:
 
 def draw_counts(units: int, draws: int, random: np.random.Generator) -> Floats:
     """How often each of `units` is drawn with replacement, a row a draw."""
-    picks = random.integers(units, size=(draws, units)) + units * np.arange(draws)[:, None]
-    return np.bincount(picks.ravel(), minlength=draws * units).reshape(draws, units).astype(float)
+    counts = np.empty((draws, units))
+    # In blocks, as touching fresh memory takes longer than the drawing.
+    for block in np.split(counts, range(_DRAWS_AT_ONCE, draws, _DRAWS_AT_ONCE)):
+        picks = random.integers(units, size=block.shape) + units * np.arange(len(block))[:, None]
+        block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
+    return counts
 
 
 class Bootstrap:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 Format = Literal["labelled", "leading", "result", "brackets", "bare", "output"]
@@ -74,18 +75,22 @@ def parse_verdict(
 
 def _read_word(text: str, words: Collection[str], start: int, after: int) -> _Statement:
     """The statement whose marker runs from `start` to `after`."""
-    numeric = is_numeric(words)
-    spellings = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    value = _NUMBER if numeric else rf"(?P<word>{spellings})(?!\w)"
-    found = re.compile(_OPENING + value, re.I).match(text, after)
+    found = _word_pattern(*words).match(text, after)
     if not found:
         return _Statement(None, start, after, after)
-    if numeric:
+    if is_numeric(words):
         on_scale = not found["top"] or _integer(found["top"]) == str(max(map(int, words)))
         word = _integer(found["word"]) if on_scale else None
     else:
         word = next((w for w in words if w.casefold() == found["word"].casefold()), None)
     return _Statement(word if word in words else None, start, found.start("word"), found.end())
+
+
+@cache
+def _word_pattern(*words: str) -> re.Pattern[str]:
+    spellings = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    value = _NUMBER if is_numeric(words) else rf"(?P<word>{spellings})(?!\w)"
+    return re.compile(_OPENING + value, re.I)
 
 
 def is_numeric(words: Collection[str]) -> bool:

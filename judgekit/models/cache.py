@@ -43,13 +43,18 @@ class ReplyCache:
 
     def __init__(self, folder: PathLike | None = None) -> None:
         self.folder = cache_folder(folder)
+        self._noted: set[tuple[str, str | None]] = set()
 
     @cached_property
     def _rows(self) -> Any:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Every value stays in SQLite, where writing it is atomic.
         return diskcache.Cache(
-            self.folder, disk=_BytesOnly, eviction_policy="none", disk_min_file_size=2**30
+            self.folder,
+            disk=_BytesOnly,
+            disk_min_file_size=2**30,
+            eviction_policy="none",
+            cull_limit=0,
         )
 
     @contextmanager
@@ -74,11 +79,16 @@ class ReplyCache:
 
     def add(self, entry: Entry) -> bool:
         """Store an entry, unless its key is taken: a paid reply is never overwritten."""
-        endpoint = entry.identity.get("endpoint")
-        with self._opened() as rows, rows.transact():
-            if endpoint not in (known := self.endpoints(entry.model)):
-                self.write_note(f"endpoints {entry.model}", [*known, endpoint], entry.model)
+        if (origin := (entry.model, entry.identity.get("endpoint"))) not in self._noted:
+            self._note_endpoint(*origin)
+        with self._opened() as rows:
             return bool(rows.add(entry.key, entry.encode(), tag=entry.model))
+
+    def _note_endpoint(self, model: str, endpoint: str | None) -> None:
+        with self.transaction():
+            if endpoint not in (known := self.endpoints(model)):
+                self.write_note(f"endpoints {model}", [*known, endpoint], model)
+        self._noted.add((model, endpoint))
 
     def endpoints(self, model: str) -> list[str | None]:
         """Where the stored replies of a model came from. None is its provider's own address."""
@@ -108,6 +118,7 @@ class ReplyCache:
     def clear(self, model: str) -> None:
         with self._opened() as rows:
             rows.evict(model)
+        self._noted.clear()
 
     def close(self) -> None:
         """Close this thread's connection."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from judgekit.agreement.bootstrap import draw_counts
 from judgekit.agreement.intervals import t_quantile, wilson
 from judgekit.metrics.measured import Floats, Measured
 from judgekit.records import Score
@@ -80,9 +81,8 @@ def _interval(
         size = min(len(items), MAX_RESAMPLED_UNITS)
         unit_of = dict(zip(sorted(items), generator.permutation(len(items)) % size, strict=True))
         units = np.array([unit_of.get(item, -1) for item in table["id"]], dtype=np.intp)
-        drawn = generator.integers(size, size=(DRAWS, size)) + size * np.arange(DRAWS)[:, None]
-        counts = np.bincount(drawn.ravel(), minlength=DRAWS * size).reshape(DRAWS, size)
-        draws = _mean_over_variants(_variant_scores(table, measured, units, counts.astype(float)))
+        counts = draw_counts(size, DRAWS, generator)
+        draws = _mean_over_variants(_variant_scores(table, measured, units, counts))
         low, high = np.nanpercentile(draws, [2.5, 97.5])
     if high - low > 1e-9:
         return max(floor, min(float(low), value)), min(ceiling, max(float(high), value))
