@@ -36,13 +36,6 @@ def data():
     return folder
 
 
-@pytest.fixture
-def real_ray():
-    """For tests that start a cluster, whose dozen processes can overwhelm a small machine."""
-    if not os.environ.get("JUDGEKIT_TEST_RAY"):
-        pytest.skip("starts a Ray cluster; set JUDGEKIT_TEST_RAY=1")
-
-
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     """Each test has its own working folder and cache."""

@@ -22,7 +22,7 @@ def is_loopback(address):
     return (getattr(parsed, "ipv4_mapped", None) or parsed).is_loopback
 
 
-def test_a_local_cluster_survives_a_killed_worker_stays_on_loopback_and_ends(real_ray, tmp_path):
+def test_a_local_cluster_survives_a_killed_worker_stays_on_loopback_and_ends(tmp_path):
     before = psutil.Process().children(recursive=True)
     outcomes = map_units(square, [(n, tmp_path) for n in range(8)], "local", workers=2)
     finished = dict(next(outcomes) for _ in range(8))
@@ -42,7 +42,7 @@ def test_a_local_cluster_survives_a_killed_worker_stays_on_loopback_and_ends(rea
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
 
 
-def test_a_units_input_error_reaches_the_driver_as_it_was(real_ray, tmp_path):
+def test_a_units_input_error_reaches_the_driver_as_it_was(tmp_path):
     with pytest.raises(InputError) as raised:
         list(map_units(square, [(-1, tmp_path)], "local", workers=1))
     assert (type(raised.value), str(raised.value)) == (InputError, "-1 is negative.")
