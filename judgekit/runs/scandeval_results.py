@@ -72,7 +72,10 @@ class _Result(Record):
 def is_results_file(path: Path) -> bool:
     if not path.is_file() or format_of(path) != ".jsonl":
         return False
-    _, first = next(read_json_lines(path), (0, None))
+    try:
+        _, first = next(read_json_lines(path), (0, None))
+    except InputError:
+        return False  # The reader of answers takes other layouts and encodings.
     return isinstance(first, dict) and (
         {"dataset", "model", "results"} <= first.keys()
         or {"eval_library", "evaluation_results"} <= first.keys()

@@ -108,6 +108,14 @@ def test_a_task_in_percent_shows_only_shares_so(a, b, shown):
     assert comparison_tables(found, details=False)[0].rows[1][2].split()[0] == shown
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_jsonl_file_is_read_in_any_layout_and_encoding_that_score_reads(tmp_path, encoding):
+    rows, path = rows_of(a=[1, 1, 0], b=[0, 1, 0]), tmp_path / "answers.jsonl"
+    path.write_text(json.dumps(rows, indent=2), encoding=encoding)
+    [found] = judgekit.compare(path, encoding=encoding).comparisons
+    assert [one.value for one in found.standings] == pytest.approx([2 / 3, 1 / 3])
+
+
 def test_a_ranking_by_default_names_the_labels_that_it_passes_over():
     rows = [
         {"id": 1, "system": name, "prediction": name, "reference": "a", "human": int(name == "b")}
