@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib import metadata
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -88,12 +87,6 @@ def ask(
         )
         for item in items
     ]
-
-
-def version(task: Task) -> str:
-    """The installed lm-eval's, for the signature. InputError if it has no wording for the task."""
-    _task_file(task)
-    return metadata.version("lm_eval")
 
 
 def _draw_shots(task: Task, config: Config, splits: Splits, asking: Asking) -> Iterator[list[int]]:
