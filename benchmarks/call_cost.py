@@ -20,8 +20,6 @@ from unittest.mock import patch
 
 from benchmarks import judged_rows
 from benchmarks.peers import QUIET
-from judgekit.judge.prompts import written_prompt
-from judgekit.judge.rubric import load_rubric
 from judgekit.models.protocol import Generation
 from judgekit.models.session import Session
 from judgekit.options.calls import CallOptions
@@ -82,8 +80,7 @@ def cpu_seconds(step, url, prompts):
 
 def main():
     os.environ.update(QUIET)
-    rubric, rows = load_rubric("correctness"), judged_rows.make_rows(CALLS)
-    prompts = [written_prompt(rubric, row | {"references": [row["reference"]]}) for row in rows]
+    prompts = judged_rows.make_prompts(CALLS)
     # A process apart from the server's. It collects garbage as rarely as the command line does.
     client = ProcessPoolExecutor(1, get_context("spawn"), gc.set_threshold, (50_000,))
     with StandIn(judged_rows.fair_judge) as server, client:

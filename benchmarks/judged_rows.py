@@ -4,6 +4,8 @@ import json
 import re
 import sys
 
+from judgekit.judge.prompts import written_prompt
+from judgekit.judge.rubric import load_rubric
 from tests.standin import prompt_text
 
 
@@ -17,6 +19,12 @@ def make_rows(count):
         }
         for number in range(count)
     ]
+
+
+def make_prompts(count):
+    """What judgekit asks the judge about those rows."""
+    rubric, rows = load_rubric("correctness"), make_rows(count)
+    return [written_prompt(rubric, row | {"references": [row["reference"]]}) for row in rows]
 
 
 def write_rows(folder, count):

@@ -19,8 +19,6 @@ from typing import NamedTuple
 
 from benchmarks import judged_rows
 from benchmarks.peers import JOBS, peer_python, timed
-from judgekit.judge.prompts import written_prompt
-from judgekit.judge.rubric import load_rubric
 from tests.standin import StandIn
 
 FEW = 20
@@ -34,10 +32,9 @@ class Speed(NamedTuple):
 
 
 def write_prompts(folder, count):
-    rubric, path = load_rubric("correctness"), folder / "prompts.jsonl"
+    path = folder / "prompts.jsonl"
     with path.open("w", encoding="utf-8") as file:
-        for row in judged_rows.make_rows(count):
-            prompt = written_prompt(rubric, row | {"references": [row["reference"]]})
+        for prompt in judged_rows.make_prompts(count):
             file.write(json.dumps({"prompt": prompt, "target": "Verdict: yes"}) + "\n")
     return path
 

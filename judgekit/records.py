@@ -1,5 +1,6 @@
 """Typed records shared by every stage, and the base of the results that commands return."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -68,6 +69,11 @@ class Score(Record):
     """ScandEval's interval, 1.96 s / sqrt(iterations): narrower than `low` to `high`."""
     calls_saved: int | None = None
     """With a judge sample: the further calls that the same interval would take without ROUGE."""
+
+
+def are_shares(scores: Iterable[Score]) -> bool:
+    """Whether they can be shown in percent, as a rating from 1 to 5 cannot."""
+    return all(abs(score.value or 0) <= 1 for score in scores)
 
 
 class ModelUsage(Record):

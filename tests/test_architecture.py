@@ -40,6 +40,7 @@ finally:
     done = subprocess.run(
         [sys.executable, "-c", script, *words], capture_output=True, encoding="utf-8"
     )
+    assert done.returncode == 0
     assert done.stdout.endswith("found [] []\n")
     assert "score" in done.stdout
 

@@ -43,7 +43,6 @@ class ReplyCache:
 
     def __init__(self, folder: PathLike | None = None) -> None:
         self.folder = cache_folder(folder)
-        self._noted: set[tuple[str, str | None]] = set()
 
     @cached_property
     def _rows(self) -> Any:
@@ -79,16 +78,11 @@ class ReplyCache:
 
     def add(self, entry: Entry) -> bool:
         """Store an entry, unless its key is taken: a paid reply is never overwritten."""
-        if (origin := (entry.model, entry.identity.get("endpoint"))) not in self._noted:
-            self._note_endpoint(*origin)
-        with self._opened() as rows:
+        endpoint = entry.identity.get("endpoint")
+        with self._opened() as rows, rows.transact():
+            if endpoint not in (known := self.endpoints(entry.model)):
+                self.write_note(f"endpoints {entry.model}", [*known, endpoint], entry.model)
             return bool(rows.add(entry.key, entry.encode(), tag=entry.model))
-
-    def _note_endpoint(self, model: str, endpoint: str | None) -> None:
-        with self.transaction():
-            if endpoint not in (known := self.endpoints(model)):
-                self.write_note(f"endpoints {model}", [*known, endpoint], model)
-        self._noted.add((model, endpoint))
 
     def endpoints(self, model: str) -> list[str | None]:
         """Where the stored replies of a model came from. None is its provider's own address."""
@@ -118,7 +112,6 @@ class ReplyCache:
     def clear(self, model: str) -> None:
         with self._opened() as rows:
             rows.evict(model)
-        self._noted.clear()
 
     def close(self) -> None:
         """Close this thread's connection."""

@@ -12,7 +12,7 @@ from judgekit.agreement.intervals import Floats
 from judgekit.agreement.paired import Paired, choose_rows
 from judgekit.findings.columns import TaskColumns
 from judgekit.findings.results import Agreement, People
-from judgekit.records import Score
+from judgekit.records import Score, are_shares
 from judgekit.report import page_charts
 from judgekit.runs.source import Source, TaskInfo
 from judgekit.runs.table import Table
@@ -86,7 +86,7 @@ class Section:
         return f"{100 * value:z.1f}" if self.in_percent(metric) else f"{value:z.3f}"
 
     def in_percent(self, metric: str) -> bool:
-        return self.info.percent and all(abs(s.value or 0) <= 1 for s in self.ranking(metric))
+        return self.info.percent and are_shares(self.ranking(metric))
 
     def baselines(self) -> dict[str, float]:
         return {s.metric: s.baseline for s in self.scores.values() if s.baseline is not None}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import Console
 
-from judgekit.records import Score
+from judgekit.records import Score, are_shares
 from judgekit.report.agreement_text import show_verdicts
 from judgekit.report.terminal import make_table, plain
 from judgekit.report.usage_text import show_usage
@@ -24,8 +24,7 @@ def show_scores(result: ScoreResult, console: Console) -> None:
         name for info in result.tasks if info.percent for name in (info.name, *info.suites)
     }
     for task, scores in by_task.items():
-        are_shares = all(abs(score.value or 0) <= 1 for score in scores)
-        _show_task(task, scores, task in in_percent and are_shares, console)
+        _show_task(task, scores, task in in_percent and are_shares(scores), console)
     if result.agreement:
         show_verdicts(result.agreement, console)
         console.print()

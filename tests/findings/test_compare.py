@@ -102,10 +102,13 @@ def test_a_gaps_interval_has_a_width_and_stays_possible(a, b, low, high):
     assert (gap.low, gap.high) == pytest.approx((low, high), abs=1e-4)
 
 
-@pytest.mark.parametrize(("a", "b", "shown"), [(0.5, 0.3, "30.0"), (5, 3, "3.000")])
+@pytest.mark.parametrize(
+    ("a", "b", "shown"), [(0.5, 0.3, ["30.0", "20.0"]), (5, 3, ["3.000", "2.000"])]
+)
 def test_a_task_in_percent_shows_only_shares_so(a, b, shown):
     found = only(run("r", rows_of(a=[a] * 10, b=[b] * 10), percent=True))
-    assert comparison_tables(found, details=False)[0].rows[1][2].split()[0] == shown
+    cells = comparison_tables(found, details=False)[0].rows[1][2:4]
+    assert [cell.split()[0] for cell in cells] == shown
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
