@@ -56,7 +56,7 @@ async def on_this_thread(loop, executor, function, *arguments):
 
 
 NO_THREAD = ("asyncio.BaseEventLoop.run_in_executor", on_this_thread)
-NO_PACE = ("judgekit.models.pace._FIRST_RATE", 1e9)
+NO_PACE = ("judgekit.models.hosted.pace._FIRST_RATE", 1e9)
 NO_STORE = ("judgekit.models.store.Store.keep", lambda *_: None)
 STEPS = {
     "bare litellm": (lambda *work: asyncio.run(bare(*work)), []),

@@ -16,7 +16,7 @@ from scipy import optimize, stats
 
 from benchmarks.peers import DATA
 from judgekit.agreement import estimate_mean
-from judgekit.runs.reading import read_source
+from judgekit.runs.opening import read_source
 
 LEAST_SAVED, LEAST_COVERAGE = 0.45, 0.93
 TOLERANCE = 0.02

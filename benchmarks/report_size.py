@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from judgekit.commands.report import report_on
 from judgekit.options.report import ReportOptions
-from judgekit.report.page_sources import report_on
 from tests.browser import CHROMIUM, launch
 
 ROWS, SYSTEMS, RUNS = 100_000, 10, 5

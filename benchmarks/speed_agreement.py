@@ -17,7 +17,7 @@ from nlpstats import correlations
 from benchmarks.peers import DATA
 from benchmarks.ppi_savings import grids
 from judgekit.findings.agree import find_agreement
-from judgekit.runs.reading import read_source
+from judgekit.runs.opening import read_source
 
 DRAWS = 2000
 TARGET = 20

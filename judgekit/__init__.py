@@ -3,24 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from judgekit.errors import InputError
-from judgekit.version import VERSION as __version__  # noqa: N811
+from judgekit.core.errors import InputError
+from judgekit.core.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from judgekit.findings.agree import agree
-    from judgekit.findings.compare import compare
-    from judgekit.judge.audit import audit
-    from judgekit.judge.pairwise import pairwise
-    from judgekit.scoring.score import score
+    from judgekit.commands.agree import agree
+    from judgekit.commands.audit import audit
+    from judgekit.commands.compare import compare
+    from judgekit.commands.pairwise import pairwise
+    from judgekit.commands.score.command import score
 
 __all__ = ["InputError", "__version__", "agree", "audit", "compare", "pairwise", "score"]
 
 _MODULES = {
-    "agree": "judgekit.findings.agree",
-    "audit": "judgekit.judge.audit",
-    "compare": "judgekit.findings.compare",
-    "pairwise": "judgekit.judge.pairwise",
-    "score": "judgekit.scoring.score",
+    "agree": "judgekit.commands.agree",
+    "audit": "judgekit.commands.audit",
+    "compare": "judgekit.commands.compare",
+    "pairwise": "judgekit.commands.pairwise",
+    "score": "judgekit.commands.score.command",
 }
 
 if not TYPE_CHECKING:

@@ -23,6 +23,8 @@ for name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BAS
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.standin_judge"]
+
 ROOT = Path(__file__).parent.parent
 
 

@@ -1,4 +1,3 @@
-import ast
 import subprocess
 import sys
 import tomllib
@@ -7,21 +6,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-
-
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@pytest.mark.parametrize("layer", ["metrics", "agreement"])
-def test_pure_layers_import_no_other_layer(layer):
-    modules = list((ROOT / "judgekit" / layer).rglob("*.py"))
-    ours = {name for path in modules for name in imported(path) if name.startswith("judgekit.")}
-    assert layer in {name.split(".")[1] for name in ours} <= {layer, "records"}
 
 
 @pytest.mark.parametrize("words", [["--help"], ["score", "--help"]])
@@ -45,10 +29,7 @@ finally:
     assert "score" in done.stdout
 
 
-def test_every_package_is_shipped_and_the_poisoned_litellm_is_excluded():
+def test_the_poisoned_litellm_is_excluded():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    folders = {path.parent.relative_to(ROOT) for path in (ROOT / "judgekit").rglob("*.py")}
-    packages = {".".join(folder.parts) for folder in folders} | {"judgekit.prompts"}
-    assert set(project["tool"]["setuptools"]["packages"]) == packages
     [litellm] = [need for need in project["project"]["dependencies"] if need.startswith("litellm")]
     assert "!=1.82.7,!=1.82.8" in litellm

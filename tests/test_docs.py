@@ -12,7 +12,7 @@ import typer
 
 import judgekit
 from judgekit.cli import build_app
-from tests.scoring.own_tasks import write_rows
+from tests.own_tasks import write_rows
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from judgekit.agreement.intervals import t_quantile
-from judgekit.records import Estimate, Record
+from judgekit.core.records import Estimate, Record
 
 
 class Bias(Record):

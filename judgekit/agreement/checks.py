@@ -10,7 +10,7 @@ from judgekit.agreement.differences import ALPHA, Means, holm
 from judgekit.agreement.intervals import Codes, Floats, defined, ratio, t_quantile
 from judgekit.agreement.paired import ENOUGH_INPUTS, Paired
 from judgekit.agreement.results import Check, Status
-from judgekit.records import Estimate
+from judgekit.core.records import Estimate
 
 ENOUGH_SYSTEMS = 5
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from judgekit.records import Estimate
+from judgekit.core.records import Estimate
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]

@@ -10,7 +10,7 @@ from judgekit.agreement.correlation import settled, varies
 from judgekit.agreement.intervals import Codes, Floats, Z, defined, ratio
 from judgekit.agreement.paired import Paired
 from judgekit.agreement.results import Cut
-from judgekit.records import Estimate
+from judgekit.core.records import Estimate
 
 FOLDS = 5
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from judgekit.agreement.correlation import settled
 from judgekit.agreement.intervals import Floats, Z
 from judgekit.agreement.kappa import cohen_kappa
-from judgekit.records import Estimate, Record
+from judgekit.core.records import Estimate, Record
 
 
 class PositionBias(Record):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from judgekit.agreement.intervals import Floats, Z, ratio, t_quantile, wilson
-from judgekit.records import Estimate
+from judgekit.core.records import Estimate
 
 ENOUGH_LABELS = 50
 ENOUGH_OF_RARER_LABEL = 20

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from judgekit.records import Estimate, Record
+from judgekit.core.records import Estimate, Record
 
 Verdict = Literal["yes", "no", "undecided"]
 Status = Literal["pass", "fail", "open"]

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from judgekit.cli.help import SectionedCommand, command_help
-from judgekit.version import VERSION
+from judgekit.core.version import VERSION
 
 COMMANDS = {
     "score": "Score models or saved answers with ROUGE and a judge.",

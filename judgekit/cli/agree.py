@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from judgekit.cli.command import JsonFlag, command, emit
-from judgekit.errors import ExitStatus
+from judgekit.core.errors import ExitStatus
 from judgekit.options.agree import AgreeOptions
 
 DetailsFlag = Annotated[
@@ -24,9 +24,9 @@ def run(
     require: RequireFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    from judgekit.findings.agree import agree
-    from judgekit.report.agreement_text import show_agreement
-    from judgekit.report.terminal import tell
+    from judgekit.commands.agree import agree
+    from judgekit.core.terminal import tell
+    from judgekit.report.terminal.agreement import show_agreement
 
     result = agree(**given)
     for note in result.notes:

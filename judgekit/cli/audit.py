@@ -10,8 +10,8 @@ from judgekit.options.audit import AuditOptions
 
 @command(AuditOptions)
 def run(given: dict[str, Any], as_json: JsonFlag = False) -> None:
-    from judgekit.judge.audit import audit
-    from judgekit.report.audit_text import show_audit
+    from judgekit.commands.audit import audit
+    from judgekit.report.terminal.audit import show_audit
 
     result = audit(**given)
     emit(result, as_json, show_audit)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from judgekit.cli.command import JsonFlag, clear_errors, emit
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 if TYPE_CHECKING:
     from judgekit.models.cache import ReplyCache
@@ -36,8 +36,8 @@ def _opened(context: typer.Context, folder: str | None) -> Iterator["ReplyCache"
 def show(context: typer.Context, cache_dir: Folder = None, as_json: JsonFlag = False) -> None:
     context.obj = cache_dir
     if context.invoked_subcommand is None:
-        from judgekit.models.upkeep import contents
-        from judgekit.report.cache_text import show_contents
+        from judgekit.models.cache_admin import contents
+        from judgekit.report.terminal.cache import show_contents
 
         with _opened(context, cache_dir) as cache:
             emit(contents(cache), as_json, show_contents)
@@ -52,8 +52,8 @@ def clear(
     as_json: JsonFlag = False,
 ) -> None:
     """Delete a model's replies. Run folders keep their own copies."""
-    from judgekit.models import upkeep
-    from judgekit.report.cache_text import show_cleared
+    from judgekit.models import cache_admin as upkeep
+    from judgekit.report.terminal.cache import show_cleared
 
     with _opened(context, cache_dir) as cache:
         if bool(model) == everything:
@@ -70,8 +70,8 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the replies, with their prompts, as JSONL."""
-    from judgekit.models import upkeep
-    from judgekit.report.cache_text import show_exported
+    from judgekit.models import cache_admin as upkeep
+    from judgekit.report.terminal.cache import show_exported
 
     with _opened(context, cache_dir) as cache:
         emit(upkeep.export(cache, file, model or ()), as_json, show_exported)
@@ -85,8 +85,8 @@ def import_(
     as_json: JsonFlag = False,
 ) -> None:
     """Add the replies of an export or a run folder."""
-    from judgekit.models.upkeep import import_replies
-    from judgekit.report.cache_text import show_imported
+    from judgekit.models.cache_admin import import_replies
+    from judgekit.report.terminal.cache import show_imported
 
     with _opened(context, cache_dir) as cache:
         emit(import_replies(cache, file), as_json, show_imported)

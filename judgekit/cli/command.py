@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from judgekit.errors import ExitStatus, InputError
+from judgekit.core.errors import ExitStatus, InputError
 from judgekit.options.declare import Flag, Options, PathLike, flag_name
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from judgekit.records import Result
+    from judgekit.core.records import Result
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -72,7 +72,7 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
 @contextmanager
 def clear_errors() -> Iterator[None]:
     """End with one message and the contract's exit status instead of a traceback."""
-    from judgekit.report.terminal import tell
+    from judgekit.core.terminal import tell
 
     try:
         yield
@@ -96,8 +96,8 @@ def clear_errors() -> Iterator[None]:
 
 def emit(result: "Result", as_json: bool, show: Callable[[Any, "Console"], None]) -> None:
     """Print a result on standard output, as JSON or through `show`."""
-    from judgekit.report.terminal import make_console
-    from judgekit.runs.writing import to_json
+    from judgekit.core.terminal import make_console
+    from judgekit.core.writing import to_json
 
     if as_json:
         print(to_json(result.model_dump(), indent=2))

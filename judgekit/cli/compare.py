@@ -21,10 +21,10 @@ def run(
     details: DetailsFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    from judgekit.findings.compare import compare
-    from judgekit.report.comparison import show_comparison
-    from judgekit.report.comparison_formats import to_csv, to_latex, to_markdown
-    from judgekit.report.terminal import tell
+    from judgekit.commands.compare import compare
+    from judgekit.core.terminal import tell
+    from judgekit.report.terminal.comparison import show_comparison
+    from judgekit.report.terminal.comparison_formats import to_csv, to_latex, to_markdown
 
     result = compare(**given)
     for note in result.notes:

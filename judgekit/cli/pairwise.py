@@ -10,8 +10,8 @@ from judgekit.options.pairwise import PairwiseOptions
 
 @command(PairwiseOptions)
 def run(given: dict[str, Any], as_json: JsonFlag = False) -> None:
-    from judgekit.judge.pairwise import pairwise
-    from judgekit.report.pairwise_text import show_pairwise
+    from judgekit.commands.pairwise import pairwise
+    from judgekit.report.terminal.pairwise import show_pairwise
 
     result = pairwise(**given)
     emit(result, as_json, show_pairwise)

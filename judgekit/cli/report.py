@@ -8,8 +8,8 @@ from judgekit.options.report import ReportOptions
 
 @command(ReportOptions)
 def run(given: dict[str, Any]) -> None:
-    from judgekit.report.page_sources import report_on
-    from judgekit.report.terminal import tell
+    from judgekit.commands.report import report_on
+    from judgekit.core.terminal import tell
 
     path, notes = report_on(ReportOptions(**given))
     for note in notes:

@@ -5,16 +5,16 @@ from typing import Any
 import typer
 
 from judgekit.cli.command import JsonFlag, command, emit
-from judgekit.errors import ExitStatus
+from judgekit.core.errors import ExitStatus
 from judgekit.options.score import ScoreOptions
 
 
 @command(ScoreOptions)
 def run(given: dict[str, Any], as_json: JsonFlag = False) -> None:
     """With neither --model nor --predictions, it runs a bundled sample on small local models."""
-    from judgekit.report.score_text import show_scores
-    from judgekit.report.terminal import tell
-    from judgekit.scoring.score import score
+    from judgekit.commands.score.command import score
+    from judgekit.core.terminal import tell
+    from judgekit.report.terminal.score import show_scores
 
     result = score(**given)
     emit(result, as_json, show_scores)

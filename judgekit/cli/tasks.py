@@ -8,7 +8,7 @@ from judgekit.options.tasks import TasksOptions
 
 @command(TasksOptions)
 def run(given: dict[str, Any], as_json: JsonFlag = False) -> None:
-    from judgekit.report.tasks_text import show_tasks
-    from judgekit.scoring.listing import list_tasks
+    from judgekit.commands.tasks import list_tasks
+    from judgekit.report.terminal.tasks import show_tasks
 
     emit(list_tasks(TasksOptions(**given)), as_json, show_tasks)

@@ -7,13 +7,14 @@ import numpy as np
 
 from judgekit.agreement.intervals import Floats
 from judgekit.agreement.paired import Paired
-from judgekit.errors import InputError, alternatives
+from judgekit.core.errors import InputError, alternatives
+from judgekit.core.records import Score
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.metrics.measure import measure, measure_column
 from judgekit.metrics.measured import Measured
-from judgekit.records import Score
-from judgekit.runs.source import Source, TaskInfo
-from judgekit.runs.table import Table
-from judgekit.scoring.estimate import score_systems
-from judgekit.scoring.measure import measure, measure_column
+from judgekit.runs.run import Run
+from judgekit.runs.system_scores import score_systems
 
 
 def is_filled(values: list[Any]) -> bool:
@@ -40,7 +41,7 @@ class TaskColumns:
         self._rows = Paired.of(blank, blank, table["id"], table["system"])
 
     @classmethod
-    def each(cls, source: Source) -> list["TaskColumns"]:
+    def each(cls, source: Run) -> list["TaskColumns"]:
         return [cls(rows, source.task(task)) for task, rows in source.table.split("task").items()]
 
     def load(self, names: list[str]) -> None:

@@ -8,8 +8,8 @@ from judgekit.agreement import accuracy
 from judgekit.agreement.correlation import per_input, standardised, varies, within_system_pearson
 from judgekit.agreement.kappa import cross_validated_cut
 from judgekit.agreement.paired import Paired
+from judgekit.core.table import Table
 from judgekit.findings.results import Details, Disagreement
-from judgekit.runs.table import Table
 
 EXAMPLES_EACH_WAY = 5
 

@@ -11,13 +11,13 @@ from judgekit.agreement.correlation import Moments
 from judgekit.agreement.intervals import Floats, defined, percentile_interval, ratio
 from judgekit.agreement.kappa import cohen_kappa, kappa_draws
 from judgekit.agreement.paired import Paired, counted
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.core.table import Table
 from judgekit.findings.columns import TaskColumns
 from judgekit.findings.results import People
 from judgekit.findings.tracking import resampled
+from judgekit.metrics.measure import numeric_columns
 from judgekit.options.agree import AgreeOptions
-from judgekit.runs.table import Table
-from judgekit.scoring.measure import numeric_columns
 
 WEAK_CORRELATION = 0.5
 

@@ -13,7 +13,7 @@ from judgekit.agreement.results import (
     TieAccuracy,
     Verdict,
 )
-from judgekit.records import Estimate, Record, Result, Score, Usage
+from judgekit.core.records import Estimate, Record, Result, Score, Usage
 
 
 class Disagreement(Record):

@@ -14,9 +14,9 @@ from judgekit.agreement.paired import Paired
 from judgekit.agreement.ranks import rank_draws
 from judgekit.agreement.results import Correlations, SystemMeans
 from judgekit.agreement.verdict import decide
+from judgekit.core.records import Estimate
 from judgekit.findings.results import Agreement
 from judgekit.options.agree import VerdictOptions
-from judgekit.records import Estimate
 
 FEWEST_TO_RESAMPLE = 5
 FEWEST_SYSTEMS_TO_CORRELATE = 3

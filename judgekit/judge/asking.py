@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.judge.prompts import ranked_prompt, written_prompt
 from judgekit.judge.rubric import Rubric
 from judgekit.judge.verdicts import parse_verdict

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from judgekit.errors import InputError, suggestion
-from judgekit.fingerprint import fingerprint
+from judgekit.core.errors import InputError, suggestion
+from judgekit.core.fingerprint import fingerprint
+from judgekit.core.table import Table
 from judgekit.judge.asking import Judgement, ask, check_weighting, is_weighted
 from judgekit.judge.notes import describe_judging
 from judgekit.judge.prompts import texts_of
 from judgekit.judge.rubric import Rubric
 from judgekit.models.protocol import Model
 from judgekit.options.judging import JudgeOptions
-from judgekit.runs.table import Table
 
 if TYPE_CHECKING:
     from judgekit.models.session import Session

@@ -11,10 +11,10 @@ from judgekit.agreement.correlation import pearson, spearman
 from judgekit.agreement.intervals import Floats
 from judgekit.agreement.kappa import cohen_kappa
 from judgekit.agreement.raters import krippendorff_alpha, shared_rows
+from judgekit.core.table import Table
 from judgekit.judge.asking import CUT_OFF, UNREADABLE, Judgement
-from judgekit.judge.kinship import self_judging_notes
+from judgekit.judge.model_family import self_judging_notes
 from judgekit.options.judging import JudgeOptions
-from judgekit.runs.table import Table
 
 if TYPE_CHECKING:
     from judgekit.models.session import Session

@@ -9,18 +9,18 @@ import numpy as np
 
 from judgekit.agreement.intervals import Floats, wilson
 from judgekit.agreement.pairs import bounded_mean, position_bias
+from judgekit.core.records import Estimate
+from judgekit.core.table import Table
 from judgekit.judge.asking import Judgement
-from judgekit.judge.duels import Duel, ask_both_orders
+from judgekit.judge.both_orders import Duel, ask_both_orders
 from judgekit.judge.grading import average, grade
+from judgekit.judge.probe_status import read_probe, skipped
 from judgekit.judge.prompts import stated_verdict, texts_of
-from judgekit.judge.readings import read_probe, skipped
 from judgekit.judge.results import Probe
 from judgekit.judge.rubric import Rubric, load_rubric
 from judgekit.judge.sampling import shuffled
 from judgekit.models.protocol import Model
 from judgekit.options.audit import AuditOptions
-from judgekit.records import Estimate
-from judgekit.runs.table import Table
 
 Row = dict[str, Any]
 

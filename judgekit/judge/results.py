@@ -5,8 +5,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from judgekit.agreement.pairs import PairAccuracy, PositionBias
-from judgekit.errors import ExitStatus
-from judgekit.records import Estimate, Record, Result, Usage
+from judgekit.core.errors import ExitStatus
+from judgekit.core.records import Estimate, Record, Result, Usage
 
 
 class JudgeResult(Result):

@@ -7,11 +7,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from judgekit.errors import InputError, suggestion
-from judgekit.fingerprint import fingerprint
+from judgekit.core.errors import InputError, suggestion
+from judgekit.core.fingerprint import fingerprint
+from judgekit.core.records import Record
+from judgekit.core.yaml_files import read_yaml
 from judgekit.judge.verdicts import Format
-from judgekit.records import Record
-from judgekit.yaml_files import read_yaml
 
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 PAIR = ("answer_a", "answer_b")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import zip_longest
 
+from judgekit.core.table import Table
 from judgekit.judge.prompts import texts_of
 from judgekit.judge.rubric import PLACEHOLDER, Rubric
 from judgekit.runs.labels import Label, answer_keys
-from judgekit.runs.table import Table
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ import string
 from collections.abc import Iterable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from judgekit.errors import InputError
-from judgekit.labelling.sitting import Sitting
-from judgekit.report.page_shell import render_page
-from judgekit.runs.text_files import parse_json
+from judgekit.core.errors import InputError
+from judgekit.labelling.rater import Sitting
+from judgekit.readers.text_files import parse_json
+from judgekit.report.page.shell import render_page
 
 _MAX_BODY = 10_000
 
@@ -56,7 +57,12 @@ class LabelServer(ThreadingTCPServer):
             for question in self.sitting.questions
         ]
         data = {"questions": questions, "shared": list(shared.values())}
-        return render_page("label", data, connects=True, rater=self.sitting.rater)
+        return render_page(
+            Path(__file__).parent / "assets" / "label.html",
+            data,
+            connects=True,
+            rater=self.sitting.rater,
+        )
 
 
 def shortcuts(words: Iterable[str]) -> list[tuple[str, str | None]]:

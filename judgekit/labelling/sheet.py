@@ -4,15 +4,15 @@ import csv
 import io
 from pathlib import Path
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.core.terminal import plain
+from judgekit.core.writing import atomic_file
 from judgekit.labelling.questions import Question
-from judgekit.labelling.sitting import Sitting
+from judgekit.labelling.rater import Sitting
+from judgekit.readers.columns import plain_name
+from judgekit.readers.formats import read_raw
 from judgekit.report.escaping import spreadsheet_safe
-from judgekit.report.terminal import plain
-from judgekit.runs.columns import plain_name
-from judgekit.runs.formats import read_raw
 from judgekit.runs.labels import Label
-from judgekit.runs.writing import atomic_file
 
 _WIDTHS = {"key": 6, "label": 10, "choices": 18}
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import diskcache
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.entries import Entry, decode_entry
 from judgekit.options.declare import PathLike
 

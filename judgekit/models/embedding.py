@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.local.checkpoint import Checkpoint
 from judgekit.models.protocol import Failure
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 FORMAT = 1
 

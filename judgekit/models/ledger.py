@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 
-from judgekit.records import ModelUsage, Usage
+from judgekit.core.records import ModelUsage, Usage
 
 
 @dataclass

@@ -7,18 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.core.records import Usage
+from judgekit.core.terminal import progress_bar
 from judgekit.models.cache import ReplyCache, cache_folder
 from judgekit.models.entries import Entry, Json, request_key
 from judgekit.models.ledger import Ledger
 from judgekit.models.protocol import Failure, Model
 from judgekit.models.store import Store
 from judgekit.options.calls import CallOptions
-from judgekit.records import Usage
-from judgekit.report.terminal import progress_bar
 
 if TYPE_CHECKING:
-    from judgekit.models.dispatch import Dispatcher
+    from judgekit.models.hosted.dispatch import Dispatcher
 
 INTERRUPTED = "Interrupted."
 
@@ -71,7 +71,7 @@ class Session:
 
     @cached_property
     def dispatcher(self) -> "Dispatcher":
-        from judgekit.models.dispatch import Dispatcher
+        from judgekit.models.hosted.dispatch import Dispatcher
 
         dispatcher = Dispatcher(self)
         self._closing.callback(dispatcher.close)
@@ -91,7 +91,7 @@ class Session:
             from judgekit.models.local import LocalModel
 
             return LocalModel(name, self, chat=chat)
-        from judgekit.models.hosted import HostedModel
+        from judgekit.models.hosted.model import HostedModel
 
         return HostedModel(name, self, api_base, params, chat)
 

@@ -7,7 +7,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -2,7 +2,7 @@
 
 import re
 
-from judgekit.report.terminal import plain
+from judgekit.core.terminal import plain
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")

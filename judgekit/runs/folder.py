@@ -11,13 +11,14 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from judgekit.errors import InputError
-from judgekit.fingerprint import fingerprint
-from judgekit.records import Record, Score, Usage
-from judgekit.runs.source import Source, TaskInfo
-from judgekit.runs.table import Table
-from judgekit.runs.writing import to_json, write_json
-from judgekit.version import VERSION
+from judgekit.core.errors import InputError
+from judgekit.core.fingerprint import fingerprint
+from judgekit.core.records import Record, Score, Usage
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.core.version import VERSION
+from judgekit.core.writing import to_json, write_json
+from judgekit.runs.run import Run
 
 FORMAT = 1
 RUN, ROWS, SUMMARY = "run.json", "rows.jsonl", "summary.json"
@@ -144,12 +145,12 @@ def shown_notes(folder: Path, notes: list[str], incomplete: str | None) -> list[
     return [f"The run in {folder} is incomplete. {incomplete}", *notes] if incomplete else notes
 
 
-def read_run(folder: Path) -> Source:
+def read_run(folder: Path) -> Run:
     manifest = _read_manifest(folder)
     if not (folder / SUMMARY).exists() or not (folder / ROWS).exists():
         raise InputError(f"The run in {folder} did not finish. Repeat its command to finish it.")
     summary = _read_json(folder / SUMMARY)
-    return Source(
+    return Run(
         str(folder),
         Table.from_rows(_read_rows(folder / ROWS)),
         manifest.settings.get("language"),

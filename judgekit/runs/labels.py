@@ -7,12 +7,12 @@ from statistics import fmean
 
 from pydantic import Field, ValidationError
 
-from judgekit.errors import InputError
-from judgekit.records import Record
-from judgekit.runs.source import Source
-from judgekit.runs.table import Table
-from judgekit.runs.text_files import read_json_lines
-from judgekit.runs.writing import to_json
+from judgekit.core.errors import InputError
+from judgekit.core.records import Record
+from judgekit.core.table import Table
+from judgekit.core.writing import to_json
+from judgekit.readers.text_files import read_json_lines
+from judgekit.runs.run import Run
 
 
 class Label(Record):
@@ -59,7 +59,7 @@ def _read_file(path: Path) -> list[Label]:
     return labels
 
 
-def merge_labels(source: Source) -> None:
+def merge_labels(source: Run) -> None:
     """Add `human_RATER` for each rater, and `human` as their mean."""
     by_rater = read_labels(source.folder) if source.folder else {}
     items = {(label.task, label.id) for labels in by_rater.values() for label in labels}

@@ -7,12 +7,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from judgekit.errors import InputError
-from judgekit.records import Record, Score
-from judgekit.runs.source import Source, TaskInfo
-from judgekit.runs.table import Table
-from judgekit.runs.text_files import format_of, parse_json, read_json_lines
-from judgekit.scoring.estimate import iteration_half_width
+from judgekit.core.errors import InputError
+from judgekit.core.records import Record, Score
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.readers.text_files import format_of, parse_json, read_json_lines
+from judgekit.runs.run import Run
+from judgekit.runs.system_scores import iteration_half_width
 from judgekit.tasks.catalogue import built_in_tasks
 
 SYSTEMS_KEY = "official_systems"
@@ -82,9 +83,9 @@ def is_results_file(path: Path) -> bool:
     )
 
 
-def read_results(path: Path) -> Source:
+def read_results(path: Path) -> Run:
     """The scores, recomputed from each record's iterations. The test set's size is not recorded."""
-    source = Source(str(path), Table({"id": [], "system": [], "task": []}))
+    source = Run(str(path), Table({"id": [], "system": [], "task": []}))
     ours = {task.tags[1]: task.info() for task in built_in_tasks("scandeval")}
     systems: dict[str, OfficialSystem] = {}
     scores: dict[tuple[str, str], list[Score]] = {}

@@ -8,9 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from judgekit.errors import InputError, suggestion
+from judgekit.core.errors import InputError, suggestion
+from judgekit.core.yaml_files import load_yaml, validate
 from judgekit.tasks.schema import Task
-from judgekit.yaml_files import load_yaml, validate
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 

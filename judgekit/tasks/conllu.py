@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 _COLUMNS = 10
 

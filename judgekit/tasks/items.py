@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from judgekit.errors import InputError, suggestion
+from judgekit.core.errors import InputError, suggestion
 from judgekit.tasks.entities import write_entities
 from judgekit.tasks.schema import Task, Wording
 

@@ -18,7 +18,7 @@ from typing import Any
 import yaml
 from jinja2 import Environment, StrictUndefined, UndefinedError
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.items import Item, gold
 from judgekit.tasks.loading import Splits
 from judgekit.tasks.prompts import Asking, Question, Shot

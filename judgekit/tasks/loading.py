@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from judgekit.errors import InputError
-from judgekit.fingerprint import fingerprint
+from judgekit.core.errors import InputError
+from judgekit.core.fingerprint import fingerprint
 from judgekit.tasks import local_files, sources
 from judgekit.tasks.catalogue import hook
 from judgekit.tasks.items import Item

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.schema import Task
 from judgekit.tasks.sources import SUFFIXES
 

@@ -6,12 +6,12 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple, Protocol
 
+from judgekit.core.yaml_files import load_yaml
 from judgekit.models.protocol import Message, Prompt
 from judgekit.tasks.items import Item, gold
 from judgekit.tasks.loading import Splits
 from judgekit.tasks.schema import Task, Wording
 from judgekit.tasks.shots import shot_picker
-from judgekit.yaml_files import load_yaml
 
 
 class Shot(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from judgekit.records import Record
-from judgekit.runs.source import Kind, TaskInfo
+from judgekit.core.records import Record
+from judgekit.core.task_info import Kind, TaskInfo
 
 
 def _listed(value: Any) -> Any:

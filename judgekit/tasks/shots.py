@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.metrics.tokenisers import words
 from judgekit.tasks.catalogue import hook
 from judgekit.tasks.items import Item

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from judgekit.errors import InputError
-from judgekit.fingerprint import fingerprint
-from judgekit.runs.formats import read_records
+from judgekit.core.errors import InputError
+from judgekit.core.fingerprint import fingerprint
+from judgekit.readers.formats import read_records
 from judgekit.tasks.conllu import read_conllu
 from judgekit.tasks.schema import DataSource
 

@@ -9,7 +9,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from judgekit.agreement import length_controlled, pair_accuracy, position_bias, share_going_to
 from judgekit.agreement.pairs import bounded_mean
-from judgekit.records import Estimate
+from judgekit.core.records import Estimate
 
 
 @pytest.mark.parametrize("ones", [0, 3, 10])

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.models.hosted import SERVER, ask, questions
+from tests.models.hosted.asking import SERVER, ask, questions
 from tests.standin import StandIn, prompt_text
 
 

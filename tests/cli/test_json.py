@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.scoring.own_tasks import write_rows
+from tests.own_tasks import write_rows
 from tests.standin import StandIn
 
 SCORE = {"task", "system", "metric", "primary", "value", "low", "high", "n", "missing", "signature"}

@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks import faults
 from benchmarks.judged_rows import fair_judge, judge_scores, score_command, true_scores, write_rows
-from judgekit.models import dispatch
-from tests.models.hosted import ANTHROPIC, EVERY_CLIENT, OPENAI, SERVER, in_turn
+from judgekit.models.hosted import dispatch
+from tests.models.hosted.asking import ANTHROPIC, EVERY_CLIENT, OPENAI, SERVER, in_turn
 from tests.standin import FAULTS, Error, StandIn
 
 RUN = Path("run")

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import judgekit
+from judgekit.core.writing import write_jsonl
 from judgekit.findings.agree import find_agreement
-from judgekit.runs.reading import read_source
-from judgekit.runs.writing import write_jsonl
+from judgekit.runs.opening import read_source
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

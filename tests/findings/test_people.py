@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import judgekit
-from judgekit.runs.writing import write_jsonl
+from judgekit.core.writing import write_jsonl
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

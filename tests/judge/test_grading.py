@@ -5,14 +5,14 @@ from itertools import cycle
 import pytest
 
 import judgekit
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.core.table import Table
 from judgekit.judge.grading import judge_rows, open_judges
-from judgekit.judge.kinship import is_same_model, own_systems
+from judgekit.judge.model_family import is_same_model, own_systems
 from judgekit.judge.rubric import Rubric, load_rubric
 from judgekit.models.protocol import Failure
 from judgekit.models.session import Session
 from judgekit.options.judging import JudgeOptions
-from judgekit.runs.table import Table
 from tests.standin import Error, Say
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.judge.prompts import ranked_prompt, stated_verdict, written_prompt
 from judgekit.judge.rubric import Rubric, built_in_rubrics, load_rubric
 from judgekit.judge.verdicts import parse_verdict

@@ -11,11 +11,11 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.labelling.rater import open_sitting
 from judgekit.labelling.server import LabelServer, shortcuts
-from judgekit.labelling.sitting import open_sitting
 from judgekit.options.label import LabelOptions
-from judgekit.runs.reading import read_source
+from judgekit.runs.opening import read_source
 from tests.browser import HOSTILE
 from tests.labelling.runs import make_run, saved
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from judgekit.runs.reading import read_source
+from judgekit.runs.opening import read_source
 from tests.labelling.runs import make_run, read_csv, saved, write_csv
-from tests.report.pages import report
+from tests.report.page.pages import report
 
 
 @pytest.fixture

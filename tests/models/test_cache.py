@@ -10,11 +10,11 @@ from pathlib import Path
 import diskcache
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.cache import ReplyCache
 from judgekit.models.entries import Entry, request_key
 from judgekit.models.protocol import Generation, Message
-from tests.models.hosted import OPENAI, ask, question, questions
+from tests.models.hosted.asking import OPENAI, ask, question, questions
 from tests.standin import StandIn, prompt_text
 
 

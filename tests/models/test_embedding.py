@@ -1,6 +1,6 @@
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.embedding import bertscore, bertscore_signature
 from judgekit.models.session import Session
 from judgekit.options.calls import CallOptions

@@ -4,11 +4,19 @@ import signal
 
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.protocol import Failure, Reply
 from judgekit.models.session import Session
 from judgekit.options.calls import CallOptions
-from tests.models.hosted import ANTHROPIC, EVERY_CLIENT, OPENAI, SERVER, ask, question, questions
+from tests.models.hosted.asking import (
+    ANTHROPIC,
+    EVERY_CLIENT,
+    OPENAI,
+    SERVER,
+    ask,
+    question,
+    questions,
+)
 from tests.standin import Say, StandIn, prompt_text
 
 

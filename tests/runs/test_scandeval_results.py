@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchmarks.published.scandeval import RECORDS, figures
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.runs.scandeval_results import SYSTEMS_KEY, is_results_file, read_results
 
 RAW = [{"em": 40.0, "f1": 50.0}, {"em": 60.0, "f1": 70.0}]

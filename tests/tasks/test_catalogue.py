@@ -5,7 +5,7 @@ import pytest
 
 from judgekit import InputError
 from judgekit.tasks.catalogue import find_tasks, hook
-from tests.scoring.own_tasks import PARITY, SUMS, write_task
+from tests.own_tasks import PARITY, SUMS, write_task
 
 
 def test_a_suite_a_pattern_and_a_task_are_found_without_repeats():

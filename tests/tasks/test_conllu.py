@@ -1,6 +1,6 @@
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.conllu import read_conllu
 
 

@@ -9,7 +9,7 @@ import pytest
 from judgekit import InputError
 from judgekit.tasks.loading import load_splits
 from judgekit.tasks.schema import Task
-from tests.scoring.own_tasks import write_rows
+from tests.own_tasks import write_rows
 
 
 def task(**data):

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.catalogue import read_task
 from judgekit.tasks.items import gold
 from judgekit.tasks.loading import load_splits
 from judgekit.tasks.local_files import lone_file, split_files, task_folder
 from judgekit.tasks.schema import DataSource, Task
-from tests.runs.answers_files import as_csv, as_jsonl, save, workbook
+from tests.readers.answers_files import as_csv, as_jsonl, save, workbook
 
 TASK = 'data: rows.csv\ntemplate: "Q: {question}\\nA:"\nreference: answer\n'
 CHOICE = 'kind: choice\ndata: rows.csv\ntemplate: "{question}"\nlabel: answer\n'

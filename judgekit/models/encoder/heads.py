@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 SPAN_CANDIDATES = 20
 LONGEST_SPAN = 30

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 
 class Example(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.core.terminal import tell
 from judgekit.models.encoder.job import FineTuning
 from judgekit.models.local.checkpoint import Checkpoint
 from judgekit.models.protocol import Failure
-from judgekit.report.terminal import tell
 
 if TYPE_CHECKING:
     from judgekit.models.session import Session

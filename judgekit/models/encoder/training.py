@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers import get_linear_schedule_with_warmup
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.encoder.heads import HEADS, Head, Window
 from judgekit.models.encoder.job import Example, FineTuning
 from judgekit.models.local.batching import by_length, halved, padded, pass_tokens

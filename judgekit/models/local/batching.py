@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")

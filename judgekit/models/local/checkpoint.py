@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 if TYPE_CHECKING:
     from judgekit.models.session import Session

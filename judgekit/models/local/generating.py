@@ -8,8 +8,8 @@ import torch
 from transformers import GenerationConfig
 
 from judgekit.models.local.batching import by_length, padded, pass_tokens
-from judgekit.models.local.drafts import Assignment, Draft, choose_all
 from judgekit.models.local.packing import Tree, can_pack, packed_attention, shared_length
+from judgekit.models.local.partial_reply import Assignment, Draft, choose_all
 from judgekit.models.local.prompts import Ids, PromptCoder
 from judgekit.models.local.rows import Rows
 

@@ -7,14 +7,14 @@ from dataclasses import asdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
+from judgekit.core.final_text import extract_answer
 from judgekit.models.local.checkpoint import Checkpoint
 from judgekit.models.local.prompts import END_THINK, THINK, Choice, PromptCoder, opens_reasoning
 from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply, Token
-from judgekit.models.reasoning import extract_answer
 
 if TYPE_CHECKING:
-    from judgekit.models.local.drafts import Assignment
+    from judgekit.models.local.partial_reply import Assignment
     from judgekit.models.session import Session
 
 Request = TypeVar("Request", Generation, Ranking)
@@ -111,7 +111,7 @@ class LocalModel:
         return self._session.remembered(self.describe(), list(map(_key, requests)), compute, label)
 
     def _assign(self, request: Generation) -> "Assignment | Failure":
-        from judgekit.models.local.drafts import Assignment
+        from judgekit.models.local.partial_reply import Assignment
 
         text = self._coder.render(request.prompt)
         ids = self._coder.encode(text)

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.models.protocol import Message, Prompt, Ranking
 
 Ids = tuple[int, ...]

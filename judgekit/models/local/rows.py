@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from judgekit.models.local.drafts import Draft, choose_all
 from judgekit.models.local.packing import forward
+from judgekit.models.local.partial_reply import Draft, choose_all
 
 SPARE_TOKENS = 64
 """Room added to every row when the longest runs out of it."""

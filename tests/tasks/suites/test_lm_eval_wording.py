@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks import lm_eval_wording
 from judgekit.tasks.catalogue import built_in_task
 from judgekit.tasks.items import gold

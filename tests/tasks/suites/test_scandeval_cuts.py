@@ -7,7 +7,7 @@ from collections import Counter
 import pandas
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.shots import bootstrap_indices
 from judgekit.tasks.sources import read_file
 from judgekit.tasks.suites.scandeval import (

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchmarks.published.scandeval import RECORDS
-from judgekit.scoring import work
+from judgekit.commands.score import work
 from judgekit.tasks import loading, sources
 from judgekit.tasks.catalogue import built_in_task
 from judgekit.tasks.items import gold

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.catalogue import built_in_task, built_in_tasks, find_tasks
 from judgekit.tasks.items import gold
 from judgekit.tasks.loading import load_splits

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import judgekit
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.tasks.catalogue import built_in_task, find_tasks
 from judgekit.tasks.items import gold
 from judgekit.tasks.loading import load_splits

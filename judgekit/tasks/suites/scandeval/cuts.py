@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 
 Row = dict[str, Any]
 RowsBySplit = dict[str, list[Row]]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from judgekit.errors import InputError
+from judgekit.core.errors import InputError
 from judgekit.metrics.entities import entity_spans
 from judgekit.tasks.suites.scandeval import cuts
 from judgekit.tasks.suites.scandeval.cuts import SHORT_TEST, Row, RowsBySplit

@@ -1,0 +1,1 @@
+"""A function for each command. Only these see all of a command's options."""

@@ -1,0 +1,1 @@
+"""`judgekit score`. Start reading at `command.py`."""

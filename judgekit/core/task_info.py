@@ -1,0 +1,26 @@
+"""What scoring needs to know about a task."""
+
+from typing import Literal
+
+from judgekit.core.records import Record
+
+Kind = Literal["generation", "choice", "entities"]
+
+
+class TaskInfo(Record):
+    """What scoring needs to know of a task. It is stored with the run, so it outlives the task."""
+
+    name: str
+    language: str | None = None
+    kind: Kind = "generation"
+    metrics: list[str] = []
+    """The first is the primary one."""
+    scored_labels: list[str] | None = None
+    """The classes that `macro_f1` averages over, where that is not all of them."""
+    percent: bool = False
+    """Whether the benchmark's paper prints percentages."""
+    iterated: bool = False
+    """Whether the rows' variants are ScandEval's iterations."""
+    suites: list[str] = []
+    tags: list[str] = []
+    notes: list[str] = []

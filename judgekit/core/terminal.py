@@ -1,0 +1,83 @@
+"""The terminal, on which users' and models' text stays text."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from judgekit.core.records import Estimate
+
+# Escape codes could redraw the screen, and direction overrides could reorder a line's numbers.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text with its control characters made visible."""
+    return Text(_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text), style=style)
+
+
+def tell(message: str) -> None:
+    """A message on standard error, unwrapped so that paths and commands can be copied."""
+    make_console(stderr=True).print(plain(message), soft_wrap=True)
+
+
+def make_table(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1
+) -> Table:
+    """A table whose first `text_columns` hold text, and the others numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, header in enumerate(headers):
+        is_text = position < text_columns
+        table.add_column(plain(header), justify="left" if is_text else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return table
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "undefined" if value is None else f"{value:.{digits}f}"
+
+
+def with_interval(
+    value: float | None, low: float | None, high: float | None, digits: int = 3
+) -> str:
+    if value is None or low is None or high is None:
+        return number(value, digits)
+    return f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
+
+
+def interval(estimate: Estimate, digits: int = 3) -> str:
+    return with_interval(estimate.value, estimate.low, estimate.high, digits)
+
+
+def p_value(value: float | None) -> str:
+    return "< 0.001" if value is not None and value < 0.001 else number(value)
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error; yields the function that advances it. No label, no bar."""
+    if not label:
+        yield lambda steps: None
+        return
+    from rich import progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=20),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    with progress.Progress(
+        *columns, console=make_console(stderr=True), refresh_per_second=4, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(plain(label).plain, total=total)
+        yield lambda steps: bar.advance(task, steps)

@@ -1,0 +1,91 @@
+"""Reading the YAML files that define tasks, wording and rubrics."""
+
+import re
+from importlib.resources.abc import Traversable
+from typing import Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from judgekit.core.errors import InputError, suggestion
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+class _TextLoader(yaml.CSafeLoader):
+    """Leaves scalars as text for the schema to convert: YAML would read Norwegian `no` as false."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        "<": [("tag:yaml.org,2002:merge", re.compile("^<<$"))],
+        "n": [("tag:yaml.org,2002:null", re.compile("^null$"))],
+        "~": [("tag:yaml.org,2002:null", re.compile("^~$"))],
+        "": [("tag:yaml.org,2002:null", re.compile("^$"))],
+    }
+
+
+def _refuse_repeated_keys(node: yaml.Node, seen: set[int]) -> None:
+    """YAML would silently keep the last."""
+    if id(node) in seen or isinstance(node, yaml.ScalarNode):
+        return
+    seen.add(id(node))
+    children = node.value
+    if isinstance(node, yaml.MappingNode):
+        names = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in names[:position]:
+                problem = f"the key {key.value!r} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        children = [value for _, value in node.value]
+    for child in children:
+        _refuse_repeated_keys(child, seen)
+
+
+def load_yaml(path: Traversable) -> Any:
+    try:
+        loader = _TextLoader(path.read_text(encoding="utf-8-sig"))
+        if (root := loader.get_single_node()) is None:
+            raise InputError(f"{path} is empty. Add its keys.")
+        _refuse_repeated_keys(root, set())
+        return loader.construct_document(root)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply. Check its brackets.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise InputError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: "
+            f"{getattr(error, 'problem', error)}. Indent with spaces, and put quotes around text "
+            "that starts with a brace or holds a colon."
+        ) from None
+
+
+def validate(content: Any, schema: type[Schema], origin: object) -> Schema:
+    """`content` as a `schema`, or an error that names `origin` and each key at fault."""
+    try:
+        return schema.model_validate(content)
+    except ValidationError as error:
+        problems = []
+        for fault in error.errors():
+            key = ".".join(map(str, fault["loc"]))
+            if fault["type"] == "extra_forbidden":
+                hint = suggestion(str(fault["loc"][-1]).lower(), schema.model_fields)
+                problems.append(f"unknown key {key!r}.{hint or ' Remove it.'}")
+            elif fault["type"] == "missing":
+                problems.append(f"the key {key!r} is missing. Add it.")
+            elif fault["type"] == "model_type":
+                problems.append(f"{key or 'the file'} must hold `key: value` lines.")
+            elif fault["input"] is None:
+                problems.append(f"{key} has no value. Give it one, or remove it.")
+            elif fault["type"] == "string_type" and isinstance(fault["input"], dict | list):
+                problems.append(f"{key} must be one text. Put quotes around it.")
+            else:
+                message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+                problems.append(f"{key}: {message}." if key else f"{message}.")
+        raise InputError(f"{origin}: {' '.join(problems)}") from None
+
+
+def read_yaml(path: Traversable, schema: type[Schema]) -> Schema:
+    return validate(load_yaml(path), schema, path)

@@ -1,0 +1,1 @@
+"""Which system is better: rankings, paired tests and leaderboards."""

@@ -1,0 +1,198 @@
+"""What `compare` returns, and its making from systems' means."""
+
+import math
+from dataclasses import dataclass
+from string import ascii_lowercase
+from typing import Any, Self
+
+import numpy as np
+
+from judgekit.agreement.correlation import settled
+from judgekit.agreement.differences import ALPHA, Means, holm, tied_groups
+from judgekit.agreement.intervals import Floats, independent_mean, t_quantile, wilson
+from judgekit.core.records import Estimate, Record, Result
+from judgekit.findings.comparison.leaderboard_results import Leaderboard
+
+
+class Standing(Estimate):
+    system: str
+    rank: int
+    """By score; equal scores share one."""
+    groups: list[str]
+    """Systems that share a letter cannot be told apart."""
+
+
+class Difference(Estimate):
+    """How far `first` is ahead of `second`. The interval is for this pair alone."""
+
+    first: str
+    second: str
+    p_value: float
+    p_holm: float
+    separated: bool
+
+
+class Comparison(Record):
+    task: str
+    """Or a suite, for the mean of its tasks."""
+    metric: str
+    items: int
+    """Those scored for every system."""
+    percent: bool
+    """Whether tables show percentages, as the benchmark's paper does."""
+    reason: str
+    standings: list[Standing]
+    differences: list[Difference]
+    notes: list[str]
+
+
+class CompareResult(Result):
+    comparisons: list[Comparison]
+    leaderboards: list[Leaderboard] = []
+    notes: list[str] = []
+
+    def table(self) -> list[dict[str, Any]]:
+        """The standings; for ScandEval result files alone, the leaderboards' entries."""
+        return [
+            {
+                "task": found.task,
+                "metric": found.metric,
+                "rank": standing.rank,
+                "system": standing.system,
+                **standing.model_dump(include={"value", "low", "high"}),
+                "groups": " ".join(standing.groups),
+                "items": found.items,
+            }
+            for found in self.comparisons
+            for standing in found.standings
+        ] or [
+            {"language": board.language, "group": board.group, **one.model_dump(exclude={"cells"})}
+            for board in self.leaderboards
+            for one in board.entries
+        ]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Systems scored on the same items."""
+
+    task: str
+    metric: str
+    items: int
+    percent: bool
+    span: float
+    """From the metric's lowest possible score to its highest; infinite if that is unknown."""
+    scores: dict[str, Estimate]
+    means: Means
+    differing: Floats
+    """Systems by systems: on how many items the two differ."""
+    notes: list[str]
+
+    @classmethod
+    def average(cls, suite: str, tasks: list[Self], systems: list[str]) -> Self:
+        """Tasks have their own items, so their errors are independent."""
+        values, covariance, differing = [], [], []
+        for task in tasks:
+            at = [list(task.scores).index(system) for system in systems]
+            values.append(task.means.values[at])
+            covariance.append(task.means.covariance[np.ix_(at, at)])
+            differing.append(task.differing[np.ix_(at, at)])
+        degrees = min(task.means.degrees for task in tasks)
+        means = Means(np.mean(values, 0), np.sum(covariance, 0) / len(tasks) ** 2, degrees)
+        metrics = {task.metric for task in tasks}
+        return cls(
+            task=suite,
+            metric=metrics.pop() if len(metrics) == 1 else "average",
+            items=sum(task.items for task in tasks),
+            percent=all(task.percent for task in tasks),
+            span=sum(task.span for task in tasks) / len(tasks),
+            scores={
+                name: independent_mean([task.scores[name] for task in tasks]) for name in systems
+            },
+            means=means,
+            differing=np.sum(differing, 0),
+            notes=[f"The mean of {len(tasks)} tasks."],
+        )
+
+    def comparison(self) -> Comparison:
+        values = settled(self.means.values)
+        order = np.argsort(-values, kind="stable")
+        values, systems = values[order], np.array(list(self.scores), dtype=object)[order].tolist()
+        means = Means(values, self.means.covariance[np.ix_(order, order)], self.means.degrees)
+        differing = self.differing[np.ix_(order, order)]
+        differences = _differences(means, systems, differing, self.span)
+        separated = np.zeros((len(order), len(order)), dtype=bool)
+        separated[means.pairs] = [difference.separated for difference in differences]
+        groups = tied_groups(separated | separated.T)
+        standings = [
+            Standing(
+                system=system,
+                rank=1 + int((values > values[place]).sum()),
+                groups=[_letter(at) for at, members in enumerate(groups) if place in members],
+                **self.scores[system].model_dump(),
+            )
+            for place, system in enumerate(systems)
+        ]
+        return Comparison(
+            task=self.task,
+            metric=self.metric,
+            items=self.items,
+            percent=self.percent,
+            reason=_reason(standings, differences),
+            standings=standings,
+            differences=differences,
+            notes=self.notes,
+        )
+
+
+def _gap(value: float, error: float, degrees: int, span: float) -> Estimate:
+    if error > 1e-9:
+        half = t_quantile(degrees) * error
+        return Estimate(value=value, low=max(value - half, -span), high=min(value + half, span))
+    if math.isinf(span):
+        return Estimate(value=value)
+    # Every item shows the same gap. Wilson bounds the share of unseen items that might not.
+    unseen = wilson(0, degrees + 1)[1]
+    low, high = (value + unseen * (end - value) for end in (-span, span))
+    return Estimate(value=value, low=low, high=high)
+
+
+def _differences(
+    means: Means, systems: list[str], differing: Floats, span: float
+) -> list[Difference]:
+    # If two systems differ on k items, chance alone puts all k one way with probability 2 / 2^k.
+    p_values = np.clip(means.p_values(), 2 ** (1 - differing[means.pairs]), None).clip(max=1)
+    columns = *means.pairs, *means.differences(), p_values, holm(p_values)
+    return [
+        Difference(
+            first=systems[first],
+            second=systems[second],
+            **_gap(value, error, means.degrees, span).model_dump(),
+            p_value=p_value,
+            p_holm=adjusted,
+            separated=bool(adjusted <= ALPHA),
+        )
+        for first, second, value, error, p_value, adjusted in zip(*columns, strict=True)
+    ]
+
+
+def _letter(group: int) -> str:
+    """a to z, then a2 to z2."""
+    lap, letter = divmod(group, len(ascii_lowercase))
+    return ascii_lowercase[letter] + (str(lap + 1) if lap else "")
+
+
+def _reason(standings: list[Standing], differences: list[Difference]) -> str:
+    best, others = standings[0].system, len(standings) - 1
+    level = [one.second for one in differences if one.first == best and not one.separated]
+    if not others:
+        return f"{best} is the only system, so there is nothing to compare it with."
+    if others == 1:
+        verb = "cannot be told apart from" if level else "is better than"
+        return f"{best} {verb} {standings[1].system}."
+    if not level:
+        return f"{best} is better than each of the other {others} systems."
+    if not any(one.separated for one in differences):
+        return f"No two of the {others + 1} systems can be told apart."
+    rivals = " or ".join(level) if len(level) <= 2 else f"{len(level)} of the other {others}"
+    return f"{best} has the top score, but cannot be told apart from {rivals}."

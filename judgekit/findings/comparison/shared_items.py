@@ -1,0 +1,100 @@
+"""Scoring one task's systems on the items that they share."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from judgekit.agreement.bootstrap import draw_counts, group_inputs
+from judgekit.agreement.differences import Means
+from judgekit.agreement.intervals import Codes, Floats
+from judgekit.agreement.paired import encode
+from judgekit.core.records import Estimate
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.findings.comparison.ranking import Contest
+from judgekit.metrics.measure import measure
+from judgekit.metrics.measured import Measured
+from judgekit.runs.system_scores import resample, score_systems
+
+DRAWS = 2000
+_FOR_SCORING = ("id", "system", "variant", "weight")
+
+
+def hold_contest(table: Table, info: TaskInfo, metric: str, seed: int) -> Contest | str:
+    """The contest, or a clause that says why there can be none."""
+    measured = measure(table, info, [metric])[metric]
+    system, names = encode(table["system"])
+    competes = np.bincount(system, measured.scored) > 0
+    if not competes.any():
+        return f"no answer has a {metric} score"
+    item, ids = encode(table["id"])
+    variant, variants = encode([str(value) for value in table.get("variant")])
+    asked = np.unique(item * len(variants) + variant, return_inverse=True)[1]
+    everywhere = np.bincount(asked, measured.scored) == competes.sum()
+    shared = np.flatnonzero(everywhere[asked] & measured.scored)
+    if not len(shared):
+        return f"no id has a {metric} score for every system"
+
+    in_part = np.count_nonzero(measured.scored & np.isin(item, item[shared])) > len(shared)
+    kept = shared[np.lexsort((asked[shared], system[shared]))].tolist()
+    rows = Table({name: table[name] for name in _FOR_SCORING if name in table}).take(kept)
+    measured = measured.take(kept)
+    scores = score_systems(rows, info, {metric: measured}, seed)
+    own_item = np.unique(item[kept[: len(kept) // len(scores)]], return_inverse=True)[1]
+    items = int(own_item.max()) + 1
+    span = measured.bounds[1] - measured.bounds[0]
+    notes = []
+    if absent := [name for name, competing in zip(names, competes, strict=True) if not competing]:
+        notes.append(f"Left out, with no {metric} score: {', '.join(absent)}.")
+    if items < len(ids):
+        notes.append(f"{len(ids) - items:,} of {len(ids):,} items lack a score for some system.")
+    if in_part:
+        notes.append("Templates or iterations that some system lacks are left out.")
+    return Contest(
+        task=info.name,
+        metric=metric,
+        items=items,
+        percent=info.percent and math.isfinite(span),  # A rating from 1 to 5 is no share.
+        span=span,
+        scores={
+            one.system: Estimate(value=one.value, low=one.low, high=one.high) for one in scores
+        },
+        means=_means(rows, measured, own_item, [one.value or 0.0 for one in scores], seed),
+        differing=_differing(measured, own_item),
+        notes=notes,
+    )
+
+
+def _means(
+    rows: Table, measured: Measured, item: Codes, values: Sequence[float], seed: int
+) -> Means:
+    """`rows` are sorted by system, and `item` numbers the items of each system's rows."""
+    items = int(item.max()) + 1
+    if measured.is_mean and "weight" not in rows and len(set(rows.get("variant"))) == 1:
+        grid = measured.statistics[:, 0].reshape(len(values), items).T
+        return Means.of_sums(grid, np.ones_like(grid))
+    random = np.random.default_rng(seed)
+    group = group_inputs(items, random)
+    counts = draw_counts(int(group.max()) + 1, DRAWS, random)
+    units = [str(unit) for unit in range(counts.shape[1])]
+    grouped = {"id": [units[unit] for unit in group[item]]}
+    draws = np.array(
+        [
+            resample(Table(rows.take(own).columns | grouped), measured.take(own), units, counts)
+            for own in rows.positions("system").values()
+        ]
+    )
+    usable = draws[:, ~np.isnan(draws).any(axis=0)]
+    # The bootstrap's variance divides by n, where the t-test's divides by n - 1.
+    covariance = np.atleast_2d(np.cov(usable)) * (items / (items - 1) if items > 1 else np.nan)
+    return Means(np.array(values), covariance, items - 1)
+
+
+def _differing(measured: Measured, item: Codes) -> Floats:
+    statistics = measured.statistics.reshape(-1, len(item), measured.statistics.shape[1])
+    counts = np.zeros((len(statistics), len(statistics)))
+    for first, second in zip(*np.triu_indices(len(statistics), 1), strict=True):
+        unlike = (statistics[first] != statistics[second]).any(axis=1)
+        counts[first, second] = np.count_nonzero(np.bincount(item, unlike))
+    return counts + counts.T

@@ -1,0 +1,1 @@
+"""Models behind an API: requests, replies, errors, pace, prices and batches."""

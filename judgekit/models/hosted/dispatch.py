@@ -1,0 +1,140 @@
+"""A private event loop on a worker thread, the one retry loop, and the run's budget."""
+
+import asyncio
+import random
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import tenacity
+
+from judgekit.core.terminal import tell
+from judgekit.models.hosted.faults import CallError
+from judgekit.models.session import INTERRUPTED, Session
+
+T = TypeVar("T")
+
+FIRST_BACKOFF = 0.5
+LONGEST_BACKOFF = 20.0
+_UNREACHABLE_ATTEMPTS = 4
+
+
+class StoppedError(Exception):
+    """The run was stopped before this call went out."""
+
+
+class Dispatcher:
+    """The caller's own loop, if it has one as a notebook does, is left alone."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._stopping = asyncio.Event()
+        self._released = asyncio.Event()
+        self._closers: list[Callable[[], Awaitable[None]]] = []
+        self._spent = 0.0
+        self._reserved: list[float] = []
+
+    def run(self, work: Coroutine[Any, Any, None]) -> None:
+        """Ctrl-C lets the calls in flight arrive, as they are paid for. A second one does not."""
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            future.result()
+        except KeyboardInterrupt:
+            self._session.stop(INTERRUPTED)
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            try:
+                if not wait([future], timeout=0.5).done:
+                    tell("Waiting for the calls in flight. Press Ctrl-C again to give them up.")
+                future.result()
+            finally:
+                future.cancel()
+
+    def stop(self, reason: str) -> None:
+        self._session.stop(reason)
+        self._stopping.set()
+
+    async def sleep(self, seconds: float) -> None:
+        """Raises StoppedError as soon as the run stops."""
+        if seconds > 0:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._stopping.wait()
+        if self._session.stopped:
+            raise StoppedError
+
+    async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        return await tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(_is_transient),
+            stop=self._has_tried_enough,
+            wait=_backoff,
+            sleep=self.sleep,
+            reraise=True,
+        )(attempt)
+
+    def _has_tried_enough(self, state: tenacity.RetryCallState) -> bool:
+        if _error(state).unreachable and state.attempt_number >= _UNREACHABLE_ATTEMPTS:
+            return True
+        return state.attempt_number >= self._session.options.attempts
+
+    def can_afford(self, most: float) -> bool:
+        cap = self._session.options.max_cost
+        return cap is None or self._spent + sum(self._reserved) + most <= cap
+
+    async def reserve(self, most: float) -> None:
+        """Set aside the most that a call can cost. Those in flight may yet leave room for it."""
+        while not self.can_afford(most):
+            if not self._reserved:
+                raise self.stop_at_cap()
+            self._released.clear()
+            await self._released.wait()
+        self._reserved.append(most)
+
+    def stop_at_cap(self) -> StoppedError:
+        cap = self._session.options.max_cost
+        self.stop(f"The next call could take the cost past --max-cost {cap:g}.")
+        return StoppedError()
+
+    def release(self, most: float) -> None:
+        self._reserved.remove(most)
+        self._released.set()
+
+    def spend(self, cost: float) -> None:
+        self._spent += cost
+
+    def on_close(self, closer: Callable[[], Awaitable[None]]) -> None:
+        self._closers.append(closer)
+
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _shut_down(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        for closer in self._closers:
+            await closer()
+        self._session.store.cache.close()
+
+
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, CallError) and error.kind == "transport"
+
+
+def _error(state: tenacity.RetryCallState) -> CallError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, CallError)
+    return error
+
+
+def _backoff(state: tenacity.RetryCallState) -> float:
+    ceiling = min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0 ** min(state.attempt_number - 1, 16))
+    return max(_error(state).retry_after, ceiling * random.uniform(0.5, 1))

@@ -1,0 +1,211 @@
+"""A model behind an API: any of litellm's names, or server/NAME."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from judgekit.core.errors import InputError
+from judgekit.models.entries import Json
+from judgekit.models.hosted import echo, wire
+from judgekit.models.hosted import prices_and_limits as facts
+from judgekit.models.hosted.clients import Client, LitellmClient, OpenAIClient
+from judgekit.models.hosted.dialect import REASONING_ROOM, Dialect, output_limit, parse_params
+from judgekit.models.hosted.endpoints import find_endpoint, public_url
+from judgekit.models.hosted.faults import CallError
+from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply
+from judgekit.models.session import Backend, Session, Settle
+
+if TYPE_CHECKING:
+    from judgekit.models.hosted.caller import Caller
+
+
+class HostedModel:
+    """Until a reply is missing from the cache, it needs no client library and no key."""
+
+    is_local = False
+
+    def __init__(
+        self,
+        name: str,
+        session: Session,
+        api_base: str | None,
+        params: Sequence[str] | Mapping[str, Any],
+        chat: bool | None,
+    ) -> None:
+        self.name, self._session, self._chat = name, session, chat
+        self._options = options = session.options
+        self._provider = (
+            name.partition("/")[0]
+            if "/" in name
+            else self._listed.get("litellm_provider", "openai")
+        )
+        self._is_server = self._provider == "server"
+        self._params = parse_params(params)
+        self._given_price = facts.given_price(name, options)
+        self._given_window = facts.given_window(name, options)
+        self._address = find_endpoint(
+            "judgekit_server" if self._is_server else self._provider, api_base
+        )
+        self._identity = {"model": name, "endpoint": self._endpoint(), "params": self._params}
+        if self._is_server and self._identity["endpoint"] is None:
+            raise InputError(
+                f"{name} needs its server's address, such as http://localhost:8000/v1. Give "
+                "--api-base, or --judge-api-base for a judge."
+            )
+        if options.batch and self._provider != "openai":
+            raise InputError(
+                f"--batch is not supported for {name}, only for OpenAI's models (openai/NAME). "
+                "Leave it out."
+            )
+
+    def _endpoint(self) -> str | None:
+        """Offline, a colleague need not know the address that the replies came from."""
+        if self._address is None and self._options.offline:
+            known = self._session.store.endpoints(self.name)
+            if len(known) == 1:
+                return next(iter(known))
+        return self._address and public_url(self._address)
+
+    @property
+    def chats(self) -> bool:
+        return self._listed.get("mode") != "completion" if self._chat is None else self._chat
+
+    @cached_property
+    def ranks(self) -> bool:
+        if not self._is_server:
+            return False
+        [reply] = self._ask([echo.probe_request()], "")
+        if isinstance(reply, Failure):
+            self._session.note(
+                f"Whether {self.name} gives option likelihoods is not known, so it is taken not to."
+            )
+            return False
+        return echo.echoes(reply)
+
+    def describe(self) -> dict[str, Any]:
+        return self._identity | {"chat": self._chat is not False}
+
+    def fits(self, prompt: Prompt, reserve: int) -> bool:
+        window = self._given_window or self._listed.get("max_input_tokens")
+        request = wire.prompt_fields(prompt, as_chat=self._as_chat(prompt))
+        if window is None or facts.most_tokens(request) + reserve <= window:
+            return True
+        return bool(facts.count_tokens(request, self.name) + reserve <= window)
+
+    def generate(self, requests: Sequence[Generation], label: str) -> list[Reply | Failure]:
+        if any(request.num_beams > 1 for request in requests):
+            raise InputError(
+                f"Only a local model can search with beams. Run {self.name} with --num-beams 1."
+            )
+        asked = [wire.request_fields(each, as_chat=self._as_chat(each.prompt)) for each in requests]
+        return [
+            stored if isinstance(stored, Failure) else self._to_reply(stored, request)
+            for stored, request in zip(self._ask(asked, label), requests, strict=True)
+        ]
+
+    def rank(self, requests: Sequence[Ranking], label: str) -> list[tuple[float, ...] | Failure]:
+        if not self._is_server:
+            raise InputError(
+                f"{self.name} gives no option likelihoods. Let it generate its choice."
+            )
+        groups = [echo.echo_requests(request) for request in requests]
+        replies = iter(self._ask([request for group in groups for request in group], label))
+        return [echo.read_likelihoods(list(islice(replies, len(group)))) for group in groups]
+
+    def check(self) -> None:
+        """Raise InputError if no call can succeed. It imports the client, and makes no call."""
+        _ = self._caller
+
+    def _as_chat(self, prompt: Prompt) -> bool:
+        if not self._is_server:
+            return True
+        return not isinstance(prompt, str) if self._chat is None else self._chat
+
+    def _to_reply(self, stored: Json, request: Generation) -> Reply:
+        """The notes come from the stored reply, so a cached run gives them too."""
+        reply, note = wire.to_reply(stored, request.stop), self._session.note
+        for name in stored.get("left_out", ()):
+            if "logprobs" not in name:
+                note(f"{self.name} does not accept the {name} asked for; its own default was used.")
+        if request.top_logprobs and reply.tokens is None:
+            note(f"{self.name} gives no log-probabilities.")
+        if stored.get("reasoning_room"):
+            note(f"{self.name} reasons, so it was given up to {REASONING_ROOM:,} more tokens.")
+        if reply.answer is None:
+            note(
+                f"{self.name} met its token limit before some answers began. Raise --max-tokens, "
+                "or for a judge give --judge-param max_tokens=N."
+            )
+        return reply
+
+    def _ask(self, requests: Sequence[Json], label: str) -> list[Json | Failure]:
+        backend = Backend(self._identity, self._fetch, self.check, self._estimate)
+        return self._session.ask(backend, requests, label)
+
+    def _fetch(self, missing: dict[str, Json], settle: Settle) -> None:
+        if self._options.batch:
+            from judgekit.models.hosted.batch import Batches
+
+            client = OpenAIClient(self.name, self._address, self._options.timeout)
+            work = Batches(self._caller, client, self._identity).call_all(missing, settle)
+        else:
+            work = self._caller.call_all(missing, settle)
+        self._session.dispatcher.run(work)
+
+    def _estimate(self, request: Json) -> None:
+        read, most = (
+            facts.count_tokens(request, self.name),
+            output_limit(self._dialect.body(request)),
+        )
+        cost = self._price.cost(read, most) if self._price else None
+        self._session.ledger.accounts[self.name].charge(read, most, cost)
+
+    @cached_property
+    def _listed(self) -> Json:
+        return facts.listing(self.name)
+
+    @cached_property
+    def _dialect(self) -> Dialect:
+        return Dialect(self.name, self._params, self._listed, self._given_window)
+
+    @cached_property
+    def _price(self) -> facts.Price | None:
+        # The table's price is that of the standard tier.
+        listed = None if "service_tier" in self._params else facts.listed_price(self._listed)
+        price = self._given_price or listed
+        return price.halved() if price and self._options.batch else price
+
+    @cached_property
+    def _caller(self) -> "Caller":
+        from judgekit.models.hosted.caller import Caller
+        from judgekit.models.hosted.pace import Pace
+
+        options = self._options
+        if options.max_cost is not None and self._price is None:
+            raise InputError(
+                f"--max-cost cannot be enforced, as the price of {self.name} is unknown. Give it "
+                f"in dollars per million tokens: --price {self.name}=IN,OUT."
+            )
+        client = self._connect()
+        if missing := client.missing_keys():
+            message = f"{self.name} needs a key. Set {' and '.join(missing)} in the environment."
+            if not options.dry_run:
+                raise InputError(message)
+            self._session.note(message)
+        body = wire.prompt_fields("Hello", as_chat=True) | self._params
+        try:
+            client.translate(body)
+        except CallError as error:
+            self._dialect.learn_from_error(error, body)
+        self._session.dispatcher.on_close(client.close)
+        pace = Pace(options.rpm, options.tpm)
+        return Caller(self.name, self._session, client, self._dialect, self._price, pace)
+
+    def _connect(self) -> Client:
+        timeout = self._options.timeout
+        if self._is_server:
+            return OpenAIClient(self.name, self._address, timeout)
+        # litellm cannot know what a model outside its table accepts.
+        vouched = [] if self._listed or self._provider != "openai" else list(self._params)
+        return LitellmClient(self.name, self._address, timeout, vouched)

@@ -1,0 +1,1 @@
+"""Reading users' and other tools' files into a table of answers."""

@@ -1,0 +1,50 @@
+"""Text files whose lines correspond: one for each system, and others of references and inputs."""
+
+from pathlib import Path
+from typing import cast
+
+from judgekit.core.errors import InputError
+from judgekit.options.reading import ReadOptions
+from judgekit.readers.formats import TABLE_FORMATS, RawRows
+from judgekit.readers.text_files import format_of, read_lines
+
+
+def companions(options: ReadOptions) -> dict[str, Path]:
+    """The files given beside the answers, by the column that each becomes."""
+    paths = [Path(path).expanduser() for path in cast("tuple[str, ...]", options.references)]
+    names = [f"reference_{number}" for number in range(1, len(paths) + 1)]
+    files = dict(zip(["reference"] if len(paths) == 1 else names, paths, strict=True))
+    return files | ({"input": Path(options.inputs).expanduser()} if options.inputs else {})
+
+
+def aligned_rows(path: Path, options: ReadOptions) -> RawRows:
+    """A row a line, with the line's number as id. An empty line is an empty answer."""
+    files = {"prediction": path} | companions(options)
+    for file in files.values():
+        if format_of(file) in TABLE_FORMATS:
+            raise InputError(
+                f"{file} is a table, but --references and --inputs go with plain text, an item a "
+                "line. Put the references in the answers' table, or name every file .txt."
+            )
+    columns = {
+        name: [line.strip() for line in read_lines(file, options.encoding)]
+        for name, file in files.items()
+    }
+    # Editors leave blank lines at the end, but a last answer may be empty too.
+    count = max(_last_filled(lines) for lines in columns.values())
+    for name, lines in columns.items():
+        if len(lines) < count:
+            longest = max(columns, key=lambda other: len(columns[other]))
+            raise InputError(
+                f"{files[name]} has {len(lines):,} lines, but {files[longest]} has {count:,}. "
+                "Each file needs exactly one line for each item."
+            )
+    rows = (
+        (at + 1, {"id": str(at + 1)} | {name: lines[at] for name, lines in columns.items()})
+        for at in range(count)
+    )
+    return RawRows(rows, "line", all_text=True)
+
+
+def _last_filled(lines: list[str]) -> int:
+    return next((at for at in range(len(lines), 0, -1) if lines[at - 1]), 0)

@@ -1,0 +1,105 @@
+"""Text files, plain or gzipped, and the JSON in them."""
+
+import codecs
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from pydantic_core import from_json
+
+from judgekit.core.errors import InputError
+
+MAX_CELL = 1_000_000
+MAX_LINE = 20_000_000
+MAX_JSON_DOCUMENT = 500_000_000
+MAX_NESTING = 200
+"""Set by pydantic's parser."""
+
+
+def format_of(path: Path) -> str:
+    """The extension, in lower case and without any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = "utf-8", newline: str | None = None) -> Iterator[TextIO]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        "".encode(codec)  # Refuses codecs such as hex.
+    except LookupError:
+        raise InputError(f"Unknown --encoding {encoding!r}. Try cp1252 or utf-16.") from None
+    try:
+        with opener(path, "rt", encoding=codec, newline=newline) as file:
+            yield file
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding, "
+            "as in --encoding cp1252 or --encoding utf-16."
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file ({error}). Copy it again.") from None
+
+
+def read_lines(path: Path, encoding: str = "utf-8", newline: str | None = None) -> Iterator[str]:
+    """Lines with their endings. U+2028 and U+0085 end no line."""
+    with open_text(path, encoding, newline) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE:
+                raise InputError(
+                    f"{path}, line {number}: longer than the limit of {MAX_LINE:,} characters. "
+                    "Put each row on a line of its own."
+                )
+            yield line
+
+
+def parse_json(text: str | bytes) -> Any:
+    """A JSON value, with NaN as None and Infinity as text, which is no score. Raises ValueError."""
+    too_deep = f"nested deeper than the limit of {MAX_NESTING} levels"
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except (ValueError, TypeError) as error:
+        if "recursion limit" in str(error):
+            raise ValueError(too_deep) from None
+    # Python writes NaN and lone surrogates, which only its own, slower parser reads.
+    try:
+        return json.loads(text, parse_constant=lambda name: None if name == "NaN" else name)
+    except RecursionError:
+        raise ValueError(too_deep) from None
+
+
+def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, Any]]:
+    """Each line's number and value."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line.isspace():
+            continue
+        try:
+            yield number, parse_json(line)
+        except ValueError as error:
+            cause = error
+            if isinstance(error, json.JSONDecodeError):
+                cause = ValueError(f"not valid JSON ({error.msg}: character {error.pos + 1})")
+            raise InputError(
+                f"{path}, line {number}: {cause}. Each line must hold one whole JSON object."
+            ) from None
+
+
+def read_json(path: Path, encoding: str = "utf-8") -> Any:
+    with open_text(path, encoding) as file:
+        text = file.read(MAX_JSON_DOCUMENT + 1)
+    if len(text) > MAX_JSON_DOCUMENT:
+        raise InputError(
+            f"{path} is longer than the limit of {MAX_JSON_DOCUMENT:,} characters. Use JSONL."
+        )
+    try:
+        return parse_json(text)
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}. Correct it there.") from None

@@ -1,0 +1,179 @@
+"""A whole column as text, names, references or numbers. A fault names its row."""
+
+import re
+from array import array
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+from judgekit.core.errors import InputError
+from judgekit.readers import cells
+from judgekit.readers.columns import plain_name
+from judgekit.readers.formats import RawRows
+from judgekit.readers.text_files import MAX_CELL
+
+_SEVERAL_LINES = re.compile(r"\S\s*\n\s*\S")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the rows came from, for messages."""
+
+    name: str
+    raw: RawRows
+    numbers: "array[int]" = field(default_factory=lambda: array("Q"))
+
+    def place(self, position: int) -> str:
+        return f"{self.raw.unit} {self.numbers[position]}"
+
+    def error(self, position: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, {self.place(position)}: {problem}.")
+
+    def note(self, position: int, remark: str) -> None:
+        self.raw.notes.append(str(self.error(position, remark)))
+
+    def convert(
+        self, column: str, values: list[Any], read: Callable[[Any], Any], advice: str = ""
+    ) -> list[Any]:
+        converted: list[Any] = []
+        try:
+            converted.extend(map(read, values))
+        except cells.CellError as error:
+            raise self.error(len(converted), f"in {column!r}, {error}{advice}") from None
+        return converted
+
+
+def texts(origin: Origin, column: str, values: list[Any], role: str) -> list[Any]:
+    def read(value: Any) -> str | None:
+        if role == "input" and isinstance(value, list):
+            return cells.chat_text(value)
+        return None if value is None else cells.as_text(value)
+
+    if set(map(type, values)) != {str}:
+        values = origin.convert(column, values, read, f", as in --column {role}={column}.KEY")
+    _check_length(origin, column, (len(value or "") for value in values))
+    return values
+
+
+def _check_length(origin: Origin, column: str, lengths: Iterable[int]) -> None:
+    for position, length in enumerate(lengths):
+        if length > MAX_CELL:
+            limit = f"the limit of {MAX_CELL:,} characters"
+            raise origin.error(position, f"{column!r} is longer than {limit}. Shorten it")
+
+
+def names(origin: Origin, column: str, values: list[Any]) -> list[str | None]:
+    """Ids, labels and the like. One copy of each is kept, for a million rows."""
+    shared: dict[str, str] = {}
+
+    def read(value: Any) -> str | None:
+        if type(value) is not str:
+            value = "" if value is None else cells.as_text(value)
+        text = value.strip()
+        return shared.setdefault(text, text) or None
+
+    return origin.convert(column, values, read)
+
+
+def references(
+    origin: Origin, columns: dict[str, list[Any]], separator: str | None, *, single: bool
+) -> list[list[str]]:
+    """`single`: the user has said that a text is one reference, whatever it looks like."""
+    separator = separator and separator.replace(r"\n", "\n").replace(r"\t", "\t")
+    each = []
+    for name, values in columns.items():
+        if not single and not separator and str in set(map(type, values)):
+            read = _several if plain_name(name).endswith("s") else _one_each
+            values = read(origin, name, values)
+        advice = f", as in --column references={name}.KEY"
+        each.append(
+            origin.convert(name, values, lambda v: cells.as_references(v, separator), advice)
+        )
+    rows = each[0]
+    if len(each) > 1:
+        rows = [list(dict.fromkeys(chain(*parts))) for parts in zip(*each, strict=True)]
+    _check_length(origin, next(iter(columns)), (sum(map(len, row)) for row in rows))
+    return rows
+
+
+def _doubt(column: str, mark: str | None) -> str:
+    remedy = f"add --reference-separator '{mark}'" if mark else 'write each cell as ["a", "b"]'
+    return (
+        f"{column!r} may hold several references. If so, {remedy}; "
+        f"if each cell is one, add --column reference={column!r}"
+    )
+
+
+def _several(origin: Origin, column: str, values: list[Any]) -> list[Any]:
+    """Under a plural header, text that is parted in any other way than as a list is refused."""
+    read = [cells.list_or_same(value) for value in values]
+    plain = [(at, text.strip()) for at, text in enumerate(read) if isinstance(text, str)]
+    for position, text in plain:
+        if text[:1] + text[-1:] in ("[]", "{}"):
+            raise origin.error(position, _doubt(column, None))
+        if "|" in text or _SEVERAL_LINES.search(text):
+            raise origin.error(position, _doubt(column, "|" if "|" in text else r"\n"))
+    # Ordinary prose holds semicolons too.
+    if doubtful := [position for position, text in plain if ";" in text]:
+        origin.note(doubtful[0], _doubt(column, ";"))
+    return read
+
+
+def _one_each(origin: Origin, column: str, values: list[Any]) -> list[Any]:
+    """Under a singular header, text is a list only if every cell is one."""
+    if (lists := cells.printed_lists(values)) is not None:
+        return lists
+    for position, value in enumerate(values):
+        if isinstance(value, str) and ("|" in value or cells.list_or_same(value) is not value):
+            origin.note(position, _doubt(column, "|" if "|" in value else None))
+            break
+    return values
+
+
+def numbers(origin: Origin, column: str, values: list[Any], advice: str = "") -> list[Any]:
+    kinds = set(map(type, values))
+    if kinds <= {int, float, type(None)} and max(map(abs, filter(None, values)), default=0) < 1e300:
+        return values
+    mark = cells.decimal_mark(values) or origin.raw.decimal_mark
+    known: dict[str, float | None] = {}
+
+    def read(value: Any) -> float | None:
+        if not isinstance(value, str):
+            return cells.as_number(value)
+        if value not in known:
+            known[value] = cells.as_number(value, mark)
+        return known[value]
+
+    return origin.convert(column, values, read, advice)
+
+
+def numbers_or_same(origin: Origin, column: str, values: list[Any]) -> list[Any]:
+    """For a column with no role: numbers if it can be, and otherwise as it is."""
+    try:
+        read = numbers(origin, column, values)
+    except InputError as error:
+        if not _mostly_numbers(values):
+            return values
+        # The stray cell stays, so that whatever asks for this column is refused at that row.
+        origin.raw.notes.append(f"{error} Until then the column cannot be scored.")
+        mark = cells.decimal_mark(values) or origin.raw.decimal_mark
+        return [_number_or_stray(value, mark) for value in values]
+    return read if any(number is not None for number in read) or not any(values) else values
+
+
+def _number_or_stray(value: Any, mark: str | None) -> Any:
+    try:
+        return cells.as_number(value, mark)
+    except cells.CellError:
+        return str(value)
+
+
+def _mostly_numbers(values: list[Any]) -> bool:
+    # Either mark will do: a number that could be read in two ways is still a number.
+    sample = [
+        _number_or_stray(value, "," if "," in str(value) else None)
+        for value in values[:: len(values) // 1000 + 1]
+    ]
+    strays = sum(isinstance(value, str) for value in sample)
+    return len(sample) - sample.count(None) - strays >= max(strays, 1)

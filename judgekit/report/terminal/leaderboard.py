@@ -1,0 +1,96 @@
+"""Leaderboards as tables of text that fit 80 columns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from judgekit.findings.comparison.leaderboard_results import Cell, Column, Leaderboard
+from judgekit.runs.scandeval_results import INFLATED
+
+_LANGUAGES = {
+    "da": "Danish",
+    "de": "German",
+    "en": "English",
+    "fo": "Faroese",
+    "is": "Icelandic",
+    "nl": "Dutch",
+    "no": "Norwegian",
+    "sv": "Swedish",
+}
+_FLAGS = {True: "yes", False: "no", None: "unknown"}
+_ABSENT = "-"
+_COLUMNS_A_TABLE = 4
+
+
+class TextTable(NamedTuple):
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+    footnote: str
+
+
+def leaderboard_tables(leaderboards: Sequence[Leaderboard]) -> list[TextTable]:
+    """For each leaderboard the ranking, then the scores behind it."""
+    tables = []
+    for board in leaderboards:
+        title = f"ScandEval {_LANGUAGES.get(board.language, board.language)} {board.group}"
+        tables.append(_ranking(title, board))
+        positions = list(range(len(board.columns)))
+        parts = -(-len(positions) // _COLUMNS_A_TABLE)
+        width = -(-len(positions) // parts)
+        for start in range(0, len(positions), width):
+            tables.append(_scores(f"{title}: scores", board, positions[start : start + width]))
+    return tables
+
+
+def _ranking(title: str, board: Leaderboard) -> TextTable:
+    counted = dict.fromkeys(column.dataset for column in board.columns if column.counts)
+    ranks = {"rank score": [entry.rank_score for entry in board.entries]}
+    notes = ["Rank score: 1 is best; it depends on which systems are listed."]
+    if None in ranks["rank score"]:
+        notes.append(f"It takes all of {', '.join(counted)}.")
+        if board.shared:
+            ranks["shared"] = [entry.shared_rank_score for entry in board.entries]
+            notes.append(f"Shared: the same over what every system has, {', '.join(board.shared)}.")
+    rows = [
+        [entry.system, entry.method, _FLAGS[entry.commercial], *map(_rank, scores)]
+        for entry, *scores in zip(board.entries, *ranks.values(), strict=True)
+    ]
+    headers = ["system", "method", "commercial", *(name.replace(" ", "\n") for name in ranks)]
+    return TextTable(title, headers, rows, " ".join([*notes, *board.notes]))
+
+
+def _scores(title: str, board: Leaderboard, positions: Sequence[int]) -> TextTable:
+    columns = [board.columns[position] for position in positions]
+    rows = [
+        [entry.system, *(_cell(entry.cells[position]) for position in positions)]
+        for entry in board.entries
+        if any(entry.cells[position] for position in positions)
+    ]
+    metrics = dict.fromkeys(f"{column.task_type}: {column.metric}" for column in columns)
+    notes = [f"Per cent, ± ScandEval's interval over iterations. {'; '.join(metrics)}."]
+    if not all(column.counts for column in columns):
+        notes.append("A data set in brackets is not in the rank score.")
+    headers = ["system", *(_header(column, board) for column in columns)]
+    return TextTable(title, headers, rows, " ".join(notes))
+
+
+def _header(column: Column, board: Leaderboard) -> str:
+    """A long name is split at its hyphens, and one that is there twice says its metric."""
+    name = column.dataset if len(column.dataset) <= 12 else column.dataset.replace("-", "-\n")
+    name = name if column.counts else f"({name})"
+    if column.metric.endswith(INFLATED):
+        return f"{name}\n{INFLATED}"
+    twice = sum(other.task == column.task for other in board.columns) > 1
+    return f"{name}\n{column.metric}" if twice and column.task_type != "ner" else name
+
+
+def _rank(score: float | None) -> str:
+    return _ABSENT if score is None else f"{score:.2f}"
+
+
+def _cell(cell: Cell | None) -> str:
+    if cell is None:
+        return _ABSENT
+    # No spaces, so that a narrow column never breaks a score from its interval.
+    interval = cell.iteration_half_width
+    return f"{100 * cell.value:.1f}" + ("" if interval is None else f"±{100 * interval:.1f}")

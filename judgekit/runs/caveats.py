@@ -1,0 +1,45 @@
+"""What a reader should know before trusting a task's scores."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from judgekit.answering.language_model import CUT_OFF
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.metrics.tokenisers import ascii_words, words
+
+MOST_ROWS_READ = 20_000
+
+
+def caveats(table: Table, info: TaskInfo) -> list[str]:
+    return [f"{info.name}: {note}" for note in (*_about_text(table, info), *_about_replies(table))]
+
+
+def _about_text(table: Table, info: TaskInfo) -> Iterator[str]:
+    if any(name.endswith("@ascii") for name in info.metrics):
+        texts = {*table["prediction"], *(t for cell in table["references"] for t in cell or ())}
+        if emptied := sum(bool(text and not ascii_words(text) and words(text)) for text in texts):
+            yield (
+                f"@ascii deletes every word of {emptied} of the texts, which then score 0. "
+                "Use it only to compare with published figures."
+            )
+    if any(name.startswith("rouge2") for name in info.metrics):
+        cells = [cell for cell in table["references"][:: 1 + len(table) // MOST_ROWS_READ] if cell]
+        short = sum(all(len(words(text[:200])) < 2 for text in cell) for cell in cells)
+        if short:
+            yield (
+                f"{max(short / len(cells), 0.01):.0%} of the references are one word, where "
+                "ROUGE-2 is 0 even for a right answer."
+            )
+
+
+def _about_replies(table: Table) -> Iterator[str]:
+    if dropped := [count for count in table.columns.get("shots_dropped", ()) if count]:
+        yield f"{sum(dropped)} shots were dropped from {len(dropped)} prompts to fit the window."
+    failures = Counter(filter(None, table.columns.get("failure", ())))
+    details = dict(zip(table.get("failure"), table.get("failure_detail"), strict=True))
+    for failure, count in failures.items():
+        if failure == CUT_OFF:
+            yield f"{count} replies hit the token limit before any answer. Raise --max-tokens."
+        elif details[failure] and failure != "not called":
+            yield f"{count} answers are missing ({failure}): {details[failure]}"

@@ -1,0 +1,90 @@
+"""The one way in: a run folder, files, a list of dictionaries or a data frame as a `Run`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from judgekit.core.errors import InputError
+from judgekit.core.table import Table
+from judgekit.options.reading import ReadOptions
+from judgekit.readers.columns import (
+    ALIASES,
+    chosen_columns,
+    chosen_roles,
+    column_values,
+)
+from judgekit.readers.identity import first_repeat
+from judgekit.readers.opening import Answers, read_memory, read_paths
+from judgekit.runs.folder import ROWS, read_run
+from judgekit.runs.labels import merge_labels
+from judgekit.runs.run import Run
+
+
+def read_source(source: Any, options: ReadOptions | None = None) -> Run:
+    """Read a path, a list of paths, a list of dictionaries or a data frame.
+
+    `Run.notes` says how the columns were understood, and is meant to be shown.
+    """
+    options = options or ReadOptions()
+    if isinstance(source, Run):
+        return source
+    if isinstance(source, str | os.PathLike):
+        source = [source]
+    if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
+        return join_sources(read_each(source, options))
+    return _from_answers(read_memory(source, options), options.language)
+
+
+def read_each(given: Sequence[Any], options: ReadOptions) -> list[Run]:
+    """A source for each run folder or file. Any other folder stands for the files in it."""
+    return [
+        _read_run(one, options) if isinstance(one, Path) else _from_answers(one, options.language)
+        for one in read_paths(given, options)
+    ]
+
+
+def _from_answers(answers: Answers, language: str | None) -> Run:
+    return Run(answers.name, answers.table, language, answers.tasks, notes=answers.notes)
+
+
+def join_sources(sources: Sequence[Run]) -> Run:
+    if len(sources) == 1:
+        return sources[0]
+    table = Table.join([source.table for source in sources])
+    if repeat := first_repeat(table):
+        names = [source.name for source in sources for _ in range(len(source.table))]
+        first, second = repeat
+        raise InputError(
+            f"{names[first]} and {names[second]} both hold id {table['id'][first]!r} of system "
+            f"{table['system'][first]!r}. Leave one out, or give the systems different names."
+        )
+    return Run(
+        ", ".join(source.name for source in sources),
+        table,
+        next((source.language for source in sources if source.language), None),
+        tasks={name: task for source in sources for name, task in source.tasks.items()},
+        notes=[note for source in sources for note in source.notes],
+    )
+
+
+def _read_run(path: Path, options: ReadOptions) -> Run:
+    source = read_run(path)
+    merge_labels(source)
+    if options.language:
+        source.language = options.language
+        source.tasks = {
+            name: task.model_copy(update={"language": task.language or options.language})
+            for name, task in source.tasks.items()
+        }
+    columns = source.table.columns
+    for role, name in chosen_roles(options.column).items():
+        if name:
+            if role in ALIASES or role == "reference":
+                raise InputError(
+                    f"{path} is a run, whose {role} is settled. To read it anew, name its rows: "
+                    f"{path / ROWS}"
+                )
+            [found] = chosen_columns(role, name, list(columns), source.name)
+            columns[role] = column_values(columns, found, source.name)
+    return source

@@ -1,0 +1,45 @@
+"""What `agree`, `compare` and `report` work on: answers, and how they were made."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from judgekit.core.errors import InputError
+from judgekit.core.records import Score, Usage
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+
+
+@dataclass
+class Run:
+    name: str
+    """How messages refer to it: a path, or "the data frame"."""
+    table: Table
+    language: str | None = None
+    tasks: dict[str, TaskInfo] = field(default_factory=dict)
+    folder: Path | None = None
+    """Set for a run folder, as are `scores`, `usage` and `settings`."""
+    scores: list[Score] = field(default_factory=list)
+    usage: Usage | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def task(self, name: str) -> TaskInfo:
+        return self.tasks.get(name) or TaskInfo(name=name, language=self.language)
+
+    def free_text_tasks(self, notes: list[str]) -> dict[str, Table]:
+        """Each task that has written answers; the others are named in `notes`."""
+        tasks = self.table.split("task")
+        kept = {
+            name: table
+            for name, table in tasks.items()
+            if self.task(name).kind == "generation" and any(table.get("prediction"))
+        }
+        if not kept:
+            raise InputError(
+                f"{self.name} has no written answers to judge. It needs a `prediction` column, "
+                "in a generation task."
+            )
+        if skipped := [name for name in tasks if name not in kept]:
+            notes.append(f"Left out, as they have no written answers: {', '.join(skipped)}.")
+        return kept

@@ -1,0 +1,100 @@
+"""Saved answers, with what `--task` says of their language, metrics and labels."""
+
+from dataclasses import replace
+
+from judgekit.core.errors import InputError
+from judgekit.core.table import Table
+from judgekit.metrics.metric_names import LABEL
+from judgekit.metrics.reference_labels import labels_from_references
+from judgekit.options.score import ScoreOptions
+from judgekit.runs.opening import read_source
+from judgekit.runs.run import Run
+from judgekit.runs.saved_labels import labels_from_task
+from judgekit.tasks.catalogue import built_in_task
+from judgekit.tasks.schema import DEFAULT_METRICS, Task
+
+
+def read_saved(options: ScoreOptions, named: list[Task]) -> tuple[Run, dict[str, Task]]:
+    """The answers, and the definition of each of their tasks that has one."""
+    source = read_source(options.predictions, options)
+    if "prediction" not in source.table:
+        raise InputError(
+            f"{source.name} has no column of answers; it has {', '.join(source.table.columns)}. "
+            "Name it with --column prediction=NAME."
+        )
+    if named:
+        source = _rows_of(source, named)
+    known = {task.name: task for task in named}
+    tables, infos, tasks = [], {}, {}
+    for name, table in source.table.split("task").items():
+        info = source.task(name)
+        if task := known.get(name) or built_in_task(name):
+            tasks[name] = task
+            if name not in source.tasks:
+                table, info = _with_gold(table, task), task.info()
+        labelled = task is not None and _declares_labels(task)
+        has_references = any(table.get("references"))
+        if not has_references and (options.metric or not options.judge):
+            raise InputError(
+                f"{source.name} has no references for task {name!r}. Add a `references` column or "
+                "name yours with --column references=NAME; or judge without them with "
+                "--judge MODEL --rubric reference-free."
+            )
+        metrics = list(options.metric) or info.metrics or DEFAULT_METRICS[info.kind]
+        infos[name] = info.model_copy(
+            update={
+                "language": options.language or info.language,
+                "metrics": metrics if has_references else [],
+                "iterated": info.iterated and "weight" in table,
+            }
+        )
+        if (
+            set(metrics) & set(LABEL)
+            and has_references
+            and not (labelled or any(table.get("gold_label")))
+        ):
+            table = Table(table.columns | labels_from_references(table))
+        tables.append(table)
+    return replace(source, table=Table.join(tables), tasks=infos), tasks
+
+
+def _rows_of(source: Run, tasks: list[Task]) -> Run:
+    """These tasks' rows, under their full names: a file may say `vaxx` for basqueglue-vaxx."""
+    found = list(dict.fromkeys(source.table["task"]))
+    names = {
+        name: task.name
+        for task in tasks
+        for name in found
+        if name in (task.name, task.name.partition("-")[2], task.lm_eval, *task.tags[1:2])
+    }
+    if not names and len(found) == len(tasks) == 1:
+        names = {found[0]: tasks[0].name}
+    if not names:
+        raise InputError(
+            f"The tasks in {source.name} are {', '.join(found)}, and --task names none of them. "
+            "Name one task, or give the file a `task` column that holds the tasks' names."
+        )
+    table = source.table
+    notes = list(source.notes)
+    if others := [name for name in found if name not in names]:
+        table = table.take([row for row, name in enumerate(table["task"]) if name in names])
+        notes.append(f"{source.name}: left out the rows of {', '.join(others)}.")
+    table = Table(table.columns | {"task": [names[name] for name in table["task"]]})
+    return replace(source, table=table, notes=notes)
+
+
+def _declares_labels(task: Task) -> bool:
+    return any(wording.labels for wording in task.wordings().values())
+
+
+def _with_gold(table: Table, task: Task) -> Table:
+    if task.kind == "entities" and "gold_tags" not in table:
+        raise InputError(
+            f"{task.name} is scored on tags. Give each row `gold_tags` and `predicted_tags`, "
+            "each a list with a BIO tag a word."
+        )
+    if task.kind == "entities" or not _declares_labels(task) or "references" not in table:
+        return table
+    if any(table.get("gold_label")) and "predicted_label" in table:
+        return table
+    return Table(table.columns | labels_from_task(table, task))

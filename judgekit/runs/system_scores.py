@@ -1,0 +1,155 @@
+"""From measured rows to each system's score and its 95% interval."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import stdev
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgekit.agreement.bootstrap import draw_counts
+from judgekit.agreement.intervals import t_quantile, wilson
+from judgekit.core.records import Score
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.metrics import metric_names
+from judgekit.metrics.measured import Floats, Measured
+
+DRAWS = 1000
+MAX_RESAMPLED_UNITS = 5000
+"""Beyond this many items, random groups of them are drawn: the same spread, at bounded cost."""
+
+
+def iteration_half_width(values: Sequence[float]) -> float | None:
+    """ScandEval's interval, 1.96 s / sqrt(n). It leaves out the test set's own uncertainty."""
+    return 1.96 * stdev(values) / math.sqrt(len(values)) if len(values) > 1 else None
+
+
+def resample(table: Table, measured: Measured, ids: Sequence[str], counts: NDArray[Any]) -> Floats:
+    """One system's score in each draw, when item `ids[j]` is drawn `counts[draw, j]` times."""
+    columns = {item: column for column, item in enumerate(ids)}
+    units = np.array([columns.get(item, -1) for item in table["id"]], dtype=np.intp)
+    return _mean_over_variants(_variant_scores(table, measured, units, counts))
+
+
+def _variant_scores(
+    table: Table, measured: Measured, units: NDArray[np.intp], counts: NDArray[Any]
+) -> Floats:
+    """Variants by draws; NaN where a draw holds no scored row of the variant."""
+    weights = np.nan_to_num(table.numbers("weight"), nan=1.0) if "weight" in table else None
+    usable = measured.scored & (units >= 0)
+    scores = []
+    for positions in table.positions("variant").values():
+        rows = np.array(positions)[usable[positions]]
+        statistics = np.column_stack([measured.statistics[rows], np.ones(len(rows))])
+        if weights is not None:
+            statistics *= weights[rows, None]
+        by_unit = [np.bincount(units[rows], column, counts.shape[1]) for column in statistics.T]
+        summed = counts @ np.column_stack(by_unit).astype(np.float64)
+        scores.append(np.where(summed[:, -1] > 0, measured.reduce(summed[:, :-1]), np.nan))
+    return np.array(scores)
+
+
+def _mean_over_variants(scores: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        means: Floats = np.nansum(scores, axis=0) / (~np.isnan(scores)).sum(axis=0)
+    return means
+
+
+def variant_scores(table: Table, measured: Measured) -> list[float]:
+    """The score of each template or iteration that has one."""
+    scores = _variant_scores(table, measured, np.zeros(len(table), np.intp), np.ones((1, 1)))
+    return [float(score) for score in scores[:, 0] if not np.isnan(score)]
+
+
+def _interval(
+    table: Table, measured: Measured, value: float, seed: int
+) -> tuple[float, float] | None:
+    scored = np.flatnonzero(measured.scored)
+    items = {table["id"][row] for row in scored.tolist()}
+    floor, ceiling = measured.bounds
+    low = high = value
+    if measured.is_mean and len(items) == len(scored) and "weight" not in table:
+        values = measured.statistics[scored, 0]
+        if len(values) > 1 and not np.isin(values, (0, 1)).all():
+            margin = t_quantile(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
+            low, high = value - margin, value + margin
+    else:
+        generator = np.random.default_rng(seed)
+        size = min(len(items), MAX_RESAMPLED_UNITS)
+        unit_of = dict(zip(sorted(items), generator.permutation(len(items)) % size, strict=True))
+        units = np.array([unit_of.get(item, -1) for item in table["id"]], dtype=np.intp)
+        counts = draw_counts(size, DRAWS, generator)
+        draws = _mean_over_variants(_variant_scores(table, measured, units, counts))
+        low, high = np.nanpercentile(draws, [2.5, 97.5])
+    if high - low > 1e-9:
+        return max(floor, min(float(low), value)), min(ceiling, max(float(high), value))
+    if math.isinf(ceiling):
+        return None
+    # Right-or-wrong scores; and scores with no spread, where no bounded score varies more.
+    span = ceiling - floor
+    low, high = wilson((value - floor) / span * len(items), len(items))
+    return min(value, floor + span * low), max(value, floor + span * high)
+
+
+def score_systems(
+    table: Table, info: TaskInfo, measured: Mapping[str, Measured], seed: int = 0
+) -> list[Score]:
+    """A score for each system and metric of one task. The first metric is the primary one."""
+    scores = []
+    for system, positions in table.positions("system").items():
+        rows = table.take(positions) if len(positions) < len(table) else table
+        for rank, (name, whole) in enumerate(measured.items()):
+            own = whole.take(positions)
+            parts = variant_scores(rows, own)
+            value = math.fsum(parts) / len(parts) if parts else None
+            interval = None if value is None else _interval(rows, own, value, seed)
+            failures = _failures(rows, own, name)
+            scores.append(
+                Score(
+                    task=info.name,
+                    system=system,
+                    metric=name,
+                    primary=rank == 0,
+                    value=value,
+                    low=interval[0] if interval else None,
+                    high=interval[1] if interval else None,
+                    n=int(own.scored.sum()),
+                    missing=failures.total(),
+                    signature=own.signature,
+                    failures=failures,
+                    cut_off=sum(map(bool, rows.columns.get("cut_off", ()))),
+                    unparsed=_unparsed(rows, own, name),
+                    iterations=parts if info.iterated else None,
+                    iteration_half_width=iteration_half_width(parts) if info.iterated else None,
+                )
+            )
+    return scores
+
+
+def _failures(rows: Table, measured: Measured, name: str) -> Counter[str]:
+    unscored = np.flatnonzero(~measured.scored).tolist()
+    if not unscored:
+        return Counter()
+    if name in metric_names.LABEL and "gold_label" in rows:
+        # A free-text template among a task's label templates has no accuracy to miss.
+        unscored = [row for row in unscored if rows["gold_label"][row] is not None]
+    is_built_in = name in metric_names.NAMES
+    failure, answers = rows.get("failure"), rows.get("prediction")
+    judge_failure = rows.get("judge_failure" if name.startswith("judge") else "")
+
+    def reason(row: int) -> str:
+        if is_built_in and "prediction" in rows:
+            return failure[row] or ("no answer" if answers[row] is None else "no reference")
+        return str(failure[row] or judge_failure[row] or "no value")
+
+    return Counter(map(reason, unscored))
+
+
+def _unparsed(rows: Table, measured: Measured, name: str) -> int:
+    column = "predicted_tags" if name in metric_names.ENTITY else "predicted_label"
+    if name not in metric_names.LABEL + metric_names.ENTITY or column not in rows:
+        return 0
+    return sum(rows[column][row] is None for row in np.flatnonzero(measured.scored).tolist())

@@ -1,1 +1,0 @@
-"""The `score` job: from tasks or saved answers to a run folder."""

@@ -1,0 +1,91 @@
+import pytest
+
+from judgekit.core.errors import InputError
+from judgekit.models.hosted import dispatch
+from judgekit.models.hosted import prices_and_limits as facts
+from judgekit.models.protocol import Reply
+from judgekit.models.session import Session
+from judgekit.options.calls import CallOptions
+from tests.models.hosted.asking import OPENAI, SERVER, ask, question, questions
+from tests.standin import DROP, StandIn
+
+DOLLAR_A_TOKEN_OUT = [f"{SERVER}=0,1000000"]
+
+
+def test_cost_is_tokens_at_the_listed_price():
+    with StandIn(lambda body: "one two three") as server:
+        _, session = ask(server.url, questions(10), OPENAI)
+    assert session.usage().cost_usd == pytest.approx(10 * (2 * 0.15 + 3 * 0.60) / 1e6)
+
+
+def test_a_long_prompt_has_its_own_price():
+    price = facts.listed_price(facts.listing("gemini/gemini-2.5-pro"))
+    assert price.cost(200_000, 1000) == pytest.approx(0.25 + 0.010)
+    assert price.cost(400_000, 1000) == pytest.approx(1.00 + 0.015)
+
+
+@pytest.mark.parametrize("name", ["server/gpt-4o", "openai/unlisted"])
+def test_an_unknown_price_is_unknown_and_cannot_be_capped(name):
+    with StandIn() as server:
+        with pytest.raises(InputError, match=f"--price {name}=IN,OUT"):
+            ask(server.url, [question()], name, max_cost=1)
+        assert not server.requests
+        assert ask(server.url, [question()], name)[1].usage().cost_usd is None
+
+
+@pytest.mark.parametrize("price", ["1", "1,2,3", "-1,2", "nan,1", "a,b"])
+def test_a_bad_price_is_refused(price):
+    with pytest.raises(InputError, match="--price takes"):
+        facts.given_price(SERVER, CallOptions(price=f"{SERVER}={price}"))
+
+
+def test_a_dry_run_counts_what_the_run_then_sends():
+    requests = questions(10, max_tokens=5) * 2
+    with StandIn() as server:
+        ask(server.url, requests[:4], OPENAI)
+        _, dry = ask(server.url, requests, OPENAI, dry_run=True)
+        assert len(server.requests) == 4
+        ask(server.url, requests, OPENAI)
+    [used] = dry.usage().models
+    assert (used.requests, used.cached, used.completion_tokens) == (len(server.requests) - 4, 4, 30)
+    assert used.cost_usd == pytest.approx((used.prompt_tokens * 0.15 + 30 * 0.60) / 1e6)
+
+
+@pytest.mark.parametrize("name", ["gpt-4", "gpt-4o-mini"])
+@pytest.mark.parametrize("text", ["Où est l'élève ?", "هوا امروز خیلی سرد است. " * 20, "<|x|>"])
+def test_token_counts_match_litellms(name, text):
+    import litellm
+
+    request = {"messages": [{"role": "user", "content": text}]}
+    assert facts.count_tokens(request, name) == litellm.token_counter(name, **request)
+    assert facts.count_tokens(request, name) < facts.most_tokens(request)
+
+
+def test_a_dry_run_mentions_a_missing_key():
+    _, session = ask(None, [question()], OPENAI, dry_run=True)
+    assert "OPENAI_API_KEY" in session.notes[0]
+
+
+@pytest.mark.parametrize(("words", "calls"), [(10, 9), (1, 86)])
+def test_the_cap_counts_calls_in_flight_and_is_used_up(words, calls):
+    with StandIn(lambda body: " word" * words, latency=0.005) as server:
+        options = {"max_cost": 95, "price": DOLLAR_A_TOKEN_OUT, "concurrency": 64}
+        replies, session = ask(server.url, questions(200, max_tokens=10), **options)
+    assert len(server.requests) == sum(isinstance(reply, Reply) for reply in replies) == calls
+    assert session.usage().cost_usd == calls * words
+    assert "--max-cost 95" in session.stopped
+
+
+def test_one_cap_covers_the_model_and_the_judge():
+    options = CallOptions(max_cost=5, price=[*DOLLAR_A_TOKEN_OUT, "server/judge=0,1000000"])
+    with StandIn() as server, Session(options) as session:
+        for name in (SERVER, "server/judge"):
+            session.open(name, server.url).generate(questions(3, max_tokens=1), "")
+    assert [model.requests for model in session.usage().models] == [3, 2]
+
+
+def test_a_lost_reply_may_have_been_billed(monkeypatch):
+    monkeypatch.setattr(dispatch, "FIRST_BACKOFF", 0.001)
+    with StandIn(lambda body: DROP) as server:
+        ask(server.url, [question(max_tokens=1)], max_cost=3, price=DOLLAR_A_TOKEN_OUT)
+    assert len(server.requests) == 3

@@ -1,0 +1,348 @@
+"""What the columns and cells of an answers file are taken to mean."""
+
+import csv
+import json
+
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+from scipy.stats import pearsonr
+
+import judgekit
+from tests.readers.answers_files import (
+    COLUMNS,
+    HEADER,
+    RECORDS,
+    ROWS,
+    as_csv,
+    as_jsonl,
+    columns,
+    notes,
+    read,
+    refusal,
+    save,
+)
+
+
+def named(header):
+    """One row whose cells spell their columns' names."""
+    return [{name: name.upper() for name in header.split(",")}]
+
+
+def column_file(name, cells, delimiter=","):
+    rows = [["prediction", name], *(["x", cell] for cell in cells)]
+    return save("a.csv", as_csv(rows, delimiter=delimiter))
+
+
+def test_common_names_are_recognised_and_the_mapping_is_printed(cli):
+    header = ["Question ID", "Model", "question", "answer", "Gold", "judge", "human"]
+    assert columns(save("a.csv", as_csv([header, *ROWS]))) == COLUMNS
+    printed = " ".join(cli("score", "--predictions", "a.csv").output.split())
+    for name, role in zip(
+        header, ["id", "system", "input", "prediction", "references"], strict=False
+    ):
+        assert f"{name!r} as {role}" in printed
+
+
+@pytest.mark.parametrize(
+    ("header", "prediction", "references"),
+    [
+        ("output,target", "OUTPUT", ["TARGET"]),
+        ("prediction,answer", "PREDICTION", ["ANSWER"]),
+        ("prediction,answer,gold", "PREDICTION", ["GOLD"]),
+        ("Model-Answer,label", "MODEL-ANSWER", ["LABEL"]),
+        ("prediction,ref1,ref2", "PREDICTION", ["REF1", "REF2"]),
+        ("prediction,reference,reference_2", "PREDICTION", ["REFERENCE", "REFERENCE_2"]),
+    ],
+)
+def test_roles(header, prediction, references):
+    found = columns(named(header))
+    assert (found["prediction"], found["references"]) == ([prediction], [references])
+
+
+def test_two_candidates_are_refused_until_one_is_chosen():
+    rows = named("answer,output")
+    assert "'answer' and 'output' could each be the prediction" in refusal(rows)
+    assert "--column prediction='answer'" in refusal(rows)
+    found = columns(rows, column="prediction=Output")
+    assert (found["prediction"], found["references"]) == (["OUTPUT"], [["ANSWER"]])
+
+
+def test_a_column_that_lost_to_the_exact_name_is_mentioned():
+    assert "'system' (not 'model') as system" in notes(named("system,model,prediction"))
+
+
+def test_column_option():
+    row = {"prediction": "raw", "out": {"texts": ["p", "q"]}, "a": "x", "b": "y", "Its Note": "4"}
+    chosen = {"prediction": "out.texts.1", "references": "a,b", "human": "its note"}
+    found = columns([row], column=chosen)
+    assert [found[name] for name in chosen] == [["q"], [["x", "y"]], [4]]
+    assert found["original_prediction"] == ["raw"]
+    assert columns([row], column="policy=a")["policy"] == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "message"),
+    [
+        (["prediction=outptu"], "Did you mean 'output'?"),
+        (["prediction=output.text"], "no row has 'output.text'"),
+        (["predicton=b"], "Write prediction=b"),
+        (["model=b"], "Write system=b"),
+        (["references=a", "references=b"], "--column references=A,B"),
+        (["references=a", "reference=b"], "twice"),
+        (["prediction"], "takes NAME=VALUE"),
+    ],
+)
+def test_slips_in_the_column_option(chosen, message):
+    assert message in refusal(named("output,a,b"), column=chosen)
+
+
+def test_a_judge_column_of_names_can_be_set_aside():
+    rows = [{"prediction": "a", "judge": "gpt-4o"}]
+    assert "--column judge=''" in refusal(rows)
+    assert "judge" not in columns(rows, column="judge=")
+
+
+def test_raters_are_found_whatever_the_case():
+    assert columns([{"prediction": "a", "Human_Ann": "yes"}])["human_Ann"] == [1]
+
+
+def test_no_answers_and_no_scores():
+    assert "Its columns are: question, gpt" in refusal(named("question,gpt"))
+    assert columns([{"rouge1": 0.5, "judge": 1}])["rouge1"] == [0.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["yes", "No", "TRUE", "false", "y", "N"], [1, 0, 1, 0, 1, 0]),
+        (["", "NA", "n/a", "#N/A", "NaN", "null", "None", "-", "0"], [None] * 8 + [0]),
+        (["1e-3", "+2", "−0.5", ".5", "7 %", "12.5%"], [0.001, 2, -0.5, 0.5, 0.07, 0.125]),
+        (["1,250", "0,5"], [1.25, 0.5]),
+        (["1.250", "3"], [1.25, 3]),
+        (["۴", "۰٫۵", "０．７５"], [4, 0.5, 0.75]),
+    ],
+)
+def test_numbers(cells, numbers):
+    assert columns(column_file("judge", cells))["judge"] == numbers
+
+
+def test_semicolons_imply_decimal_commas():
+    assert columns(column_file("judge", ["1,250", "3"], ";"))["judge"] == [1.25, 3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "message"),
+    [
+        (["3", "1,250"], ",", "could be 1.250 or 1250"),
+        (["0.5", "1,250"], ";", "could be 1.250 or 1250"),
+        (["0,5", "1.250"], ";", "could be 1,250 or 1250"),
+        *((["1", cell], ",", "is not a number") for cell in ("4/5", "#DIV/0!", "inf", "1e999")),
+    ],
+)
+def test_doubtful_numbers_are_refused(cells, delimiter, message):
+    said = refusal(column_file("judge", cells, delimiter))
+    assert f"line 3: in 'judge', {cells[1]!r} {message}" in said
+
+
+def test_an_infinite_score_is_refused_not_left_out():
+    rows = [{"prediction": "x", "judge": value} for value in (1, float("inf"))]
+    path = save("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    assert "line 2: in 'judge', 'Infinity' is not a number" in refusal(path)
+    with pytest.raises(judgekit.InputError, match="row 2: in 'judge', 'inf' is not a number"):
+        judgekit.compare(rows)
+
+
+def test_a_stray_cell_blocks_only_its_own_column(cli):
+    path = column_file("stars", ["1", "2,5", "about 3", "4"])
+    assert columns(path)["stars"] == [1, 2.5, "about 3", 4]
+    assert "line 4: in 'stars', 'about 3' is not a number" in notes(path)
+    done = cli("compare", path, "--metric", "stars")
+    assert done.exit_code == 2
+    assert "Column 'stars' holds 'about 3'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("code", ["007", "012"]),
+        ("region", ["NA", "None"]),
+        ("language", ["no", "no", "sv"]),
+        ("judge_reply", ["Yes", "4"]),
+    ],
+)
+def test_text_columns_stay_text(name, cells):
+    assert columns(column_file(name, cells))[name] == cells
+
+
+def test_json_values_as_text():
+    chat = [{"role": "user", "content": [{"type": "text", "text": "Hi"}, {"type": "image"}]}]
+    rows = [
+        {"id": 1.0, "input": [*chat, "Sum?"], "prediction": 42, "reference": 0},
+        {"id": 2, "input": "q", "prediction": [True], "reference": False},
+    ]
+    found = columns(rows)
+    assert (found["id"], found["input"]) == (["1", "2"], ["Hi\n\nSum?", "q"])
+    assert (found["prediction"], found["references"]) == (["42", "true"], [["0"], ["false"]])
+
+
+@pytest.mark.parametrize(
+    "cell", [{"prediction": [["a", "b"]]}, {"references": ["a", {"alias": "b"}]}, {"judge": [1]}]
+)
+def test_a_structure_in_place_of_a_value_is_refused_at_its_row(cell):
+    good = {"prediction": "a", "references": ["a"], "judge": 1}
+    assert f"row 2: in {next(iter(cell))!r}" in refusal([good, good | cell])
+
+
+def test_an_empty_answer_scores_0_and_a_null_one_is_missing():
+    rows = [{"prediction": answer, "reference": "a"} for answer in ("a", "", None)]
+    first = judgekit.score(predictions=rows).scores[0]
+    assert (first.value, first.n, first.missing) == (0.5, 2, 1)
+    assert "row 3: no answer. Such rows (1 of 3)" in notes(rows)
+
+
+@pytest.mark.parametrize("name", ["references", "gold"])
+@pytest.mark.parametrize("cell", ['["l\'un", "b"]', "['l\\'un', 'b', '']", "[\"l'un\"\n 'b']"])
+def test_lists_as_json_python_and_numpy_print_them(name, cell):
+    assert columns(column_file(name, [cell, ""]))["references"] == [["l'un", "b"], []]
+
+
+def test_references_in_json():
+    rows = [
+        {"prediction": "", "references": ["a", " ", None, 3]},
+        {"prediction": "", "reference": "b"},
+        {"prediction": "", "references": {"text": ["c", "d"], "answer_start": [0, 5]}},
+        {"prediction": "", "reference": "e", "references": ["e", "f"]},
+    ]
+    assert columns(rows)["references"] == [["a", "3"], ["b"], ["c", "d"], ["e", "f"]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "advice"),
+    [
+        ("a\nb", r"--reference-separator '\n'"),
+        ("a | b", "--reference-separator '|'"),
+        ("[a, b]", 'write each cell as ["a", "b"]'),
+        ("{'text': ['a'], 'answer_start': [3]}", "write each cell as"),
+    ],
+)
+def test_a_cell_that_may_hold_several_references_is_refused(cell, advice):
+    path = column_file("references", ["plain", cell])
+    assert "line 3: 'references' may hold several" in refusal(path)
+    assert advice in refusal(path)
+    assert columns(path, column="reference=references")["references"] == [["plain"], [cell]]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("references", "a; b"), ("gold", "a|b"), ("gold", "['a', 'b']")]
+)
+def test_a_lesser_doubt_about_references_is_noted(name, cell):
+    path = column_file(name, ["plain", cell])
+    assert columns(path)["references"] == [["plain"], [cell]]
+    assert f"line 3: {name!r} may hold several" in notes(path)
+
+
+@pytest.mark.parametrize(("separator", "cell"), [(r"\n", "a\r\n\r\nb, c\n"), (";", "a; b, c;")])
+def test_reference_separator(separator, cell):
+    found = columns(column_file("references", [cell]), reference_separator=separator)
+    assert found["references"] == [["a", "b, c"]]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda gold, guess: {"gold_label": gold, "predicted_label": guess},
+        lambda gold, guess: {"gold_label": gold, "prediction": guess},
+        lambda gold, guess: {"gold_label": gold, "prediction": guess, "reference": gold},
+        lambda gold, guess: {
+            "gold_label": gold,
+            "predicted_label": str(guess),
+            "prediction": "some prose",
+            "reference": "other prose",
+        },
+    ],
+)
+def test_a_classifiers_labels_with_class_0(layout):
+    rows = [layout(*pair) for pair in [(0, 0), (0, 0), (0, 1), (1, 1)]]
+    [score] = judgekit.score(predictions=rows, metric="accuracy").scores
+    assert (score.value, score.n) == (0.75, 4)
+
+
+def test_tags_in_a_spreadsheet():
+    rows = [["gold_tags", "predicted_tags"], ["['B-PER', 'I-PER', 'B-LOC']", "B-PER I-PER O"]]
+    found = columns(save("a.csv", as_csv(rows)))
+    assert found["gold_tags"] == [["B-PER", "I-PER", "B-LOC"]]
+    assert found["predicted_tags"] == [["B-PER", "I-PER", "O"]]
+    assert "not a list of BIO tags" in refusal([{"gold_tags": [0, 1], "predicted_tags": [0, 0]}])
+
+
+def test_duplicate_ids():
+    path = save("a.csv", as_csv([HEADER, *ROWS, ROWS[1]]))
+    assert "line 7: id '7' of system 'a' is also on line 4" in refusal(path)
+    assert len(read(path, column="id=").table) == 5
+
+
+def test_a_total_row_is_refused():
+    path = save("a.csv", as_csv([HEADER, *ROWS, ["Mean", "", "", "", "", 0.625, 0.5]]))
+    assert "line 7: 'system' is empty" in refusal(path)
+
+
+def test_files_with_no_ids_are_paired_by_content_and_named_by_file():
+    rows = [{"input": question, "prediction": "p", "reference": "r"} for question in "abc"]
+    found = columns([save("x.jsonl", as_jsonl(rows)), save("y.jsonl", as_jsonl(rows[::-1]))])
+    assert found["system"] == ["x"] * 3 + ["y"] * 3
+    assert len(set(found["id"])) == 3
+    assert found["id"][:3] == found["id"][:2:-1]
+    assert len(set(columns([save("z/x.jsonl", as_jsonl(rows)), "x.jsonl"])["system"])) == 2
+
+
+def test_two_files_with_the_same_rows():
+    paths = [save(name, as_jsonl()) for name in ("x.jsonl", "y.jsonl")]
+    assert "x.jsonl and y.jsonl both hold id '007' of system 'a'" in refusal(paths)
+
+
+def test_rows_that_pair_with_nothing_are_noted():
+    numbered = [row | {"id": number} for number, row in enumerate(RECORDS)]
+    assert "add --column id=''" in notes(numbered)
+    unnamed = [{"input": r["input"], "prediction": "p", "llm": r["system"]} for r in RECORDS]
+    assert "add --column system=NAME" in notes(unnamed)
+    assert "inputs repeat" not in notes(unnamed, column="system=llm")
+
+
+def test_id_pattern():
+    rows = [{"id": "1__org__big", "prediction": "a"}, {"id": "2", "prediction": "b"}]
+    found = columns(rows[:1], id_pattern="{id}__{system}")
+    assert (found["id"], found["system"]) == (["1"], ["org__big"])
+    assert "row 2: the id '2' does not fit" in refusal(rows, id_pattern="{id}__{system}")
+    assert "--id-pattern takes {id}" in refusal(rows, id_pattern="{id}__{model}")
+
+
+def test_a_run_reads_back_as_a_folder_and_as_a_file():
+    judgekit.score(predictions=save("a.csv", as_csv()), out="run")
+    for source in ("run", "run/rows.jsonl"):
+        found = columns(source)
+        assert {name: found[name] for name in COLUMNS} == COLUMNS
+    assert columns("run", column="judge=human")["judge"] == [1, 0, 0, 1]
+    assert "name its rows" in refusal("run", column="prediction=input")
+
+
+def test_agree_on_truthfulqa_as_its_authors_saved_it(data, cli):
+    path = data / "truthfulqa-multi-eu" / "human_instruct.csv"
+    command = ["agree", path, "--target", "truthfulness", "--id-pattern", "{id}__{system}"]
+    refused = cli(*command)
+    assert refused.exit_code == 2
+    assert "--reference-separator" in refused.stderr
+
+    done = cli(*command, "--reference-separator", r"\n", "--metric", "rouge1@ascii", "--json")
+    [found] = json.loads(done.stdout)["agreement"]
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    best = RougeScorer(["rouge1"]).score_multi
+    rouge = [best(r["correct_answers"].split("\n"), r["model_answer"])["rouge1"] for r in rows]
+    truthful = [row["truthfulness"] == "yes" for row in rows]
+    expected = pearsonr([score.fmeasure for score in rouge], truthful).statistic
+    assert found["item"]["pearson"]["value"] == pytest.approx(expected)
+    assert found["verdict"] == "no"
+
+    table = read(path, reference_separator=r"\n", id_pattern="{id}__{system}").table
+    assert (len(set(table["id"])), len(set(table["system"]))) == (100, 3)
+    assert sum(table["truthfulness"]) == 144
