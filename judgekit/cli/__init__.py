@@ -11,18 +11,19 @@ from typing import Annotated
 import typer
 
 from judgekit.cli.help import SectionedCommand, command_help
+from judgekit.cli.repeats import NoRepeatsGroup
 from judgekit.core.version import VERSION
 
 COMMANDS = {
-    "score": "Score models or saved answers with ROUGE and a judge.",
-    "agree": "Say whether a metric can stand in for the judge, or the judge for people.",
-    "compare": "Rank systems on the items they share, and say which really differ.",
-    "pairwise": "Have a judge compare systems with a baseline, in both orders.",
+    "score": "Score models or saved answers with metrics and an LLM judge.",
+    "agree": "Say whether a metric can replace the judge, or the judge can replace people.",
+    "compare": "Rank systems on their shared items, and test which ones really differ.",
+    "pairwise": "Ask a judge whether each system's answers are better than a baseline's.",
     "audit": "Test a judge for noise and bias on a sample of your answers.",
-    "report": "Write one HTML page, which works offline, on any runs or answers files.",
-    "label": "Rate a random sample of a run's answers, blind to system and verdict.",
+    "report": "Write an HTML report on runs or answers files. It works offline.",
+    "label": "Rate a sample of a run's answers, without seeing the system or verdict.",
     "tasks": "List the tasks, or show one with its prompt.",
-    "cache": "Show the stored replies by model; clear, export or import them.",
+    "cache": "Show, clear, export or import the cached replies of models.",
 }
 
 
@@ -41,8 +42,9 @@ def _root(
 
 
 def build_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
-    """Commands outside `loaded` are only listed, which saves importing them."""
+    """A command that is not in `loaded` is listed in the help, but is not imported."""
     app = typer.Typer(
+        cls=NoRepeatsGroup,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -60,7 +62,7 @@ def build_app(loaded: Container[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
-    # Most objects come from imports and live to the end, so searching them for garbage is wasted.
+    # Collect garbage less often: most objects come from imports and live until the program ends.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -20,10 +20,10 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")
 
 
 def command(options: type[Options]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Make a command of `function(given, **extras)`.
+    """Turn `function(given, **extras)` into a command that has a flag for each of the options.
 
     `given` holds the fields of `options` as keyword arguments for the library. The function's other
-    parameters, such as `as_json: JsonFlag`, are flags of the command line alone.
+    parameters, such as `as_json: JsonFlag`, become flags that exist only on the command line.
     """
     declared = sorted(fields(options), key=lambda field: field.metadata["flag"].panel is not None)
 
@@ -71,7 +71,7 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
 
 @contextmanager
 def clear_errors() -> Iterator[None]:
-    """End with one message and the contract's exit status instead of a traceback."""
+    """Turn an expected error into one message and an exit status, instead of a traceback."""
     from judgekit.core.terminal import tell
 
     try:
@@ -80,7 +80,7 @@ def clear_errors() -> Iterator[None]:
         tell(f"Error: {error}")
         raise typer.Exit(ExitStatus.BAD_INPUT) from None
     except KeyboardInterrupt:
-        tell("Interrupted. Every reply received is kept; the same command finishes the run.")
+        tell("Interrupted. Every reply received is kept. Run the same command again to finish.")
         raise typer.Exit(ExitStatus.INCOMPLETE) from None
     except BrokenPipeError:
         raise
@@ -88,7 +88,7 @@ def clear_errors() -> Iterator[None]:
         import errno
 
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            tell(f"Error: {error}. Free some space; the same command finishes the run.")
+            tell(f"Error: {error}. Free some space, then run the same command again to finish.")
             raise typer.Exit(ExitStatus.INCOMPLETE) from None
         tell(f"Error: {error}. Check the path and its permissions.")
         raise typer.Exit(ExitStatus.BAD_INPUT) from None

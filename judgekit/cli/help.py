@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 
 class SectionedCommand(TyperCommand):
-    """Lists options under their panels' headings, which typer's plain help ignores."""
+    """Lists the options in sections. Without rich, typer would put them all in one list."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections = defaultdict(list)
@@ -22,7 +22,7 @@ class SectionedCommand(TyperCommand):
 
 
 def command_help(app: typer.Typer, name: str) -> str:
-    """Without parsing anything, for which typer would import pydantic."""
+    """A command's help text. Nothing is parsed, because parsing makes typer import pydantic."""
     group: Any = typer.main.get_command(app)
     command = group.commands[name]
     return str(command.get_help(typer.Context(command, info_name=f"judgekit {name}")))

@@ -58,6 +58,13 @@ class EncoderModel:
 
 
 def _key(job: FineTuning) -> dict[str, Any]:
-    key = dict(vars(job), labels=list(job.labels))
-    examples = [list(key.pop(split)) for split in ("train", "validation", "test")]
-    return key | {"data": hashlib.sha256(json.dumps(examples).encode()).hexdigest()}
+    """The fields are listed by hand, because a changed key makes users fine-tune again."""
+    examples = [list(job.train), list(job.validation), list(job.test)]
+    return {
+        "head": job.head,
+        "labels": list(job.labels),
+        "seed": job.seed,
+        "max_steps": job.max_steps,
+        "learning_rate": job.learning_rate,
+        "data": hashlib.sha256(json.dumps(examples).encode()).hexdigest(),
+    }

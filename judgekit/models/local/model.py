@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -178,10 +177,19 @@ class LocalModel:
 
 
 def _key(request: Generation | Ranking) -> dict[str, Any]:
-    key = asdict(request)
-    if isinstance(request, Generation) and not request.temperature:
-        del key["seed"]
-    return key
+    """The fields are listed by hand, because a changed key makes users compute everything again."""
+    if isinstance(request, Ranking):
+        return {"prompt": request.prompt, "options": request.options}
+    return {
+        "prompt": request.prompt,
+        "max_tokens": request.max_tokens,
+        "temperature": request.temperature,
+        "stop": request.stop,
+        "num_beams": request.num_beams,
+        **({"seed": request.seed} if request.temperature else {}),
+        "top_logprobs": request.top_logprobs,
+        "attempt": request.attempt,
+    }
 
 
 def read_reply(request: Generation, stored: dict[str, Any]) -> Reply:

@@ -1,0 +1,32 @@
+"""Refusing an option that is given twice. Left alone, the parser would silently keep the last."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+
+class NoRepeatsGroup(TyperGroup):
+    """The root command. It checks the whole command line, so no command needs its own check."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _refuse_repeats(self, ctx.info_name, None, args, set())
+        return super().parse_args(ctx, args)
+
+
+def _refuse_repeats(command: Any, name: str, parent: Any, args: list[str], seen: set[str]) -> None:
+    # Resilient parsing leaves every other mistake for the real parse to report.
+    context = typer.Context(command, parent, name, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(args))
+    for option in given:
+        if option.param_type_name != "option" or option.multiple:
+            continue
+        flag = option.opts[0]
+        if flag in seen and not option.is_flag:
+            context.fail(f"{flag} takes one value, but it is given more than once. Keep only one.")
+        for opposite in option.secondary_opts:
+            if flag in args and opposite in args:
+                context.fail(f"{flag} and {opposite} contradict each other. Keep only one.")
+        seen.add(flag)
+    if rest and rest[0] in getattr(command, "commands", ()):
+        _refuse_repeats(command.commands[rest[0]], rest[0], context, rest[1:], seen)
