@@ -22,6 +22,7 @@ from benchmarks import judged_rows
 from benchmarks.peers import QUIET
 from judgekit.models.protocol import Generation
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
 from tests.standin import StandIn
 
@@ -48,7 +49,9 @@ def ours(url, prompts):
     with TemporaryDirectory() as cache:
         options = CallOptions(cache_dir=cache, concurrency=AT_ONCE)
         with Session(options) as session:
-            session.open(MODEL, url).generate([Generation(text, 512) for text in prompts], "")
+            session.open(ModelSpec(MODEL, url)).generate(
+                [Generation(text, 512) for text in prompts], ""
+            )
 
 
 async def on_this_thread(loop, executor, function, *arguments):

@@ -19,6 +19,7 @@ from lm_eval.models.huggingface import HFLM
 from benchmarks.peers import DATA
 from judgekit.models.protocol import Generation
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
 
 SHOTS = 5
@@ -65,7 +66,7 @@ def our_model(arguments, dtype="float32"):
             cache_dir=cache, device=arguments.device, dtype=dtype, batch_size=arguments.batch_size
         )
         with Session(options) as session:
-            model = session.open(f"hf/{arguments.model}")
+            model = session.open(ModelSpec(f"hf/{arguments.model}"))
             model.generate([Generation("Warming up", 2)], "loading")
             yield model
 

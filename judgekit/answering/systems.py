@@ -11,6 +11,7 @@ from judgekit.core.fingerprint import fingerprint
 from judgekit.core.version import VERSION
 from judgekit.models.protocol import Failure
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec, parse_params
 from judgekit.options.score import ScoreOptions
 
 
@@ -38,7 +39,9 @@ def open_system(name: str, session: Session, options: ScoreOptions) -> System:
         from judgekit.models.encoder import EncoderModel
 
         return Encoder(EncoderModel(name, session), options)
-    model = session.open(name, options.api_base, options.param, options.chat)
+    model = session.open(
+        ModelSpec(name, options.api_base, parse_params(options.param), options.chat)
+    )
     session.check(model)
     return Decoder(model, options)
 

@@ -8,7 +8,7 @@ from judgekit.agreement.bias import length_bias, self_preference
 from judgekit.agreement.intervals import Floats
 from judgekit.core.errors import InputError, alternatives
 from judgekit.core.records import Usage
-from judgekit.core.signature import signature_parts
+from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.judge.asking import is_incomplete
 from judgekit.judge.grading import check_rows, judge_signature, open_judges
@@ -80,7 +80,7 @@ def _task_audit(task: str, signature: str | None, probes: list[Probe]) -> TaskAu
 def _signed(source: Run, task: str, part: str) -> str | None:
     """A part of the signature under which a run judged this task."""
     signatures = [s.signature for s in source.scores if (s.task, s.metric) == (task, "judge")]
-    return signature_parts(signatures[0]).get(part) if signatures else None
+    return Signature.parse(signatures[0]).get(part) if signatures else None
 
 
 def _rubric(source: Run, task: str, options: AuditOptions) -> Rubric:

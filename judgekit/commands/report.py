@@ -6,7 +6,7 @@ from pathlib import Path
 
 from judgekit.core.errors import InputError
 from judgekit.core.records import Score, Usage
-from judgekit.core.signature import signature_parts
+from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
 from judgekit.findings.agree import DEFAULT_METRIC, find_agreement
@@ -73,7 +73,7 @@ def _refuse_mixed_judges(scores: list[Score]) -> None:
 
 
 def _judge_of(score: Score) -> str:
-    parts = signature_parts(score.signature)
+    parts = Signature.parse(score.signature)
     return "|".join(f"{key}:{parts[key]}" for key in ("judge", "rubric", "column") if key in parts)
 
 

@@ -88,6 +88,14 @@ class ModelUsage(Record):
     """None when the price is unknown."""
 
 
+class Spent(Record):
+    """What all the commands on one run have cost together."""
+
+    requests: int = 0
+    cost_usd: float | None = 0.0
+    """None when a price is unknown."""
+
+
 class Usage(Record):
     requests: int = 0
     cached: int = 0

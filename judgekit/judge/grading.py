@@ -12,6 +12,7 @@ from judgekit.judge.notes import describe_judging
 from judgekit.judge.prompts import texts_of
 from judgekit.judge.rubric import Rubric
 from judgekit.models.protocol import Model
+from judgekit.models.spec import ModelSpec, parse_params
 from judgekit.options.judging import JudgeOptions
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def open_judges(session: "Session", options: JudgeOptions) -> list[Model]:
         if list(options.judge).count(name) > 1:
             raise InputError(f"--judge {name} is given twice. A panel takes different judges.")
     judges = [
-        session.open(name, api_base=options.judge_api_base, params=options.judge_param)
+        session.open(ModelSpec(name, options.judge_api_base, parse_params(options.judge_param)))
         for name in options.judge
     ]
     for judge in judges:

@@ -1,6 +1,6 @@
 """One run's dealings with models: opening them, and asking nothing twice."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from judgekit.models.cache import ReplyCache, cache_folder
 from judgekit.models.entries import Entry, Json, request_key
 from judgekit.models.ledger import Ledger
 from judgekit.models.protocol import Failure, Model
+from judgekit.models.spec import ModelSpec
 from judgekit.models.store import Store
 from judgekit.options.calls import CallOptions
 
@@ -77,23 +78,18 @@ class Session:
         self._closing.callback(dispatcher.close)
         return dispatcher
 
-    def open(
-        self,
-        name: str,
-        api_base: str | None = None,
-        params: Sequence[str] | Mapping[str, Any] = (),
-        chat: bool | None = None,
-    ) -> Model:
-        """A model by its name. `params` are provider parameters, as NAME=VALUE or a dictionary."""
-        if name.startswith("encoder/"):
-            raise InputError(f"{name} is an encoder, which writes no text. Name another model.")
-        if name.startswith("hf/"):
+    def open(self, spec: ModelSpec) -> Model:
+        if spec.name.startswith("encoder/"):
+            raise InputError(
+                f"{spec.name} is an encoder, which writes no text. Name another model."
+            )
+        if spec.name.startswith("hf/"):
             from judgekit.models.local import LocalModel
 
-            return LocalModel(name, self, chat=chat)
+            return LocalModel(spec, self)
         from judgekit.models.hosted.model import HostedModel
 
-        return HostedModel(name, self, api_base, params, chat)
+        return HostedModel(spec, self)
 
     def check(self, model: Model) -> None:
         """Raise InputError for an unknown provider, a missing key or the like. Makes no call.

@@ -7,6 +7,7 @@ import pytest
 from judgekit.core.errors import InputError
 from judgekit.models.protocol import Failure, Reply
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec, parse_params
 from judgekit.options.calls import CallOptions
 from tests.models.hosted.asking import (
     ANTHROPIC,
@@ -22,7 +23,7 @@ from tests.standin import Say, StandIn, prompt_text
 
 def test_identical_requests_are_made_once_and_counted_once():
     with StandIn(prompt_text, latency=0.01) as server, Session(CallOptions()) as session:
-        model = session.open(SERVER, server.url)
+        model = session.open(ModelSpec(SERVER, server.url))
         model.generate(questions(1), "pilot")
         replies = model.generate(questions(3) * 5, "all")
     assert [reply.answer for reply in replies] == ["Question 0", "Question 1", "Question 2"] * 5
@@ -111,7 +112,7 @@ def test_offline_does_not_guess_between_two_endpoints():
 )
 def test_what_cannot_work_is_refused_without_a_call(name, api_base, params, message):
     with Session(CallOptions()) as session, pytest.raises(InputError, match=message):
-        session.check(session.open(name, api_base, params))
+        session.check(session.open(ModelSpec(name, api_base, parse_params(params))))
 
 
 def test_a_cached_judge_needs_its_key_only_once_answers_are_to_be_paid_for():
@@ -119,7 +120,10 @@ def test_a_cached_judge_needs_its_key_only_once_answers_are_to_be_paid_for():
         ask(server.url, questions(1))
         ask(server.url, questions(1), OPENAI)
         with Session(CallOptions()) as session:
-            model, judge = session.open(SERVER, server.url), session.open(OPENAI)
+            model, judge = (
+                session.open(ModelSpec(SERVER, server.url)),
+                session.open(ModelSpec(OPENAI)),
+            )
             session.check(model)
             session.check(judge)
             assert model.generate(questions(1), "")[0].answer == "ok"

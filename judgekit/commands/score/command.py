@@ -8,7 +8,7 @@ from judgekit.commands.score.task_scores import TaskScores, score_task
 from judgekit.commands.score.work import Work, prepare, with_defaults
 from judgekit.core.errors import InputError
 from judgekit.core.records import Score
-from judgekit.core.signature import signature_halves
+from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.writing import write_json, write_jsonl
 from judgekit.findings.agree import find_agreement
@@ -156,7 +156,9 @@ def _score_task(
     # Answers from a run folder keep the account of how they were asked and judged.
     for earlier in work.saved.scores if work.saved else ():
         if earlier.task == task:
-            columns[earlier.metric], setups[earlier.system] = signature_halves(earlier.signature)
+            columns[earlier.metric], setups[earlier.system] = map(
+                str, Signature.parse(earlier.signature).halves()
+            )
     return score_task(table, work.infos[task], judged, setups, columns, session, options)
 
 

@@ -18,6 +18,7 @@ from judgekit.metrics.measure import numeric_columns
 from judgekit.metrics.metric_names import ENTITY, LABEL, check_metric
 from judgekit.models.cache import cache_folder
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
 from judgekit.options.declare import as_tuple, flag_name
 from judgekit.options.score import ScoreOptions
@@ -117,7 +118,7 @@ def prepare(options: ScoreOptions, session: Session) -> Work:
         _check_metrics(info, tasks.get(info.name), saved)
     if any("bertscore" in info.metrics for info in infos.values()):
         # Its model is a local one, which needs the extra and must exist.
-        session.open(f"hf/{options.bertscore_model}").describe()
+        session.open(ModelSpec(f"hf/{options.bertscore_model}")).describe()
 
     rubric_names = _rubric_names(infos, tasks, options)
     panel = Panel(judges, {task: load_rubric(name) for task, name in rubric_names.items()}, options)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from judgekit.core.errors import InputError
-from judgekit.core.signature import signature_parts
+from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.runs.run import Run
 
@@ -14,7 +14,7 @@ HARMLESS = ("version", "estimate")
 
 def signature_differences(signatures: dict[str, str]) -> dict[str, str]:
     """For each key on which the systems' signatures differ, a clause with two of its values."""
-    parts = {system: signature_parts(signature) for system, signature in signatures.items()}
+    parts = {system: Signature.parse(signature) for system, signature in signatures.items()}
     differences = {}
     for key in dict.fromkeys(key for own in parts.values() for key in own if key not in HARMLESS):
         holders = {own.get(key, "unset"): system for system, own in parts.items()}

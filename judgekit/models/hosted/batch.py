@@ -6,16 +6,18 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+from judgekit.core.errors import InputError
 from judgekit.core.terminal import tell
+from judgekit.models.endpoints import scrub
 from judgekit.models.entries import Entry, Json, request_key
 from judgekit.models.hosted.caller import Caller
 from judgekit.models.hosted.clients import OpenAIClient, call_errors
 from judgekit.models.hosted.dispatch import StoppedError
-from judgekit.models.hosted.endpoints import scrub
 from judgekit.models.hosted.faults import CallError
 from judgekit.models.hosted.wire import read_response
 from judgekit.models.protocol import Failure
 from judgekit.models.session import Settle
+from judgekit.models.spec import ModelSpec
 
 MOST_REQUESTS = 50_000
 MOST_BYTES = 200_000_000
@@ -23,6 +25,27 @@ LONGEST_POLL = 60.0
 
 _ROUTE = "/v1/chat/completions"
 _ENDED = ("completed", "expired", "cancelled", "failed")
+
+
+def check_provider(name: str, provider: str) -> None:
+    if provider != "openai":
+        raise InputError(
+            f"--batch is not supported for {name}, only for OpenAI's models (openai/NAME). "
+            "Leave it out."
+        )
+
+
+async def call_in_batches(
+    caller: Caller,
+    spec: ModelSpec,
+    provider: str,
+    address: str | None,
+    identity: Json,
+    missing: dict[str, Json],
+    settle: Settle,
+) -> None:
+    client = OpenAIClient(spec.name, address, caller.session.options.timeout)
+    await Batches(caller, client, identity).call_all(missing, settle)
 
 
 class Batches:

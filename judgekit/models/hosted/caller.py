@@ -1,21 +1,19 @@
-"""Making one hosted model's calls: many at once, paced, within the cap, each stored on arrival."""
+"""Making one call to a hosted model: paced, retried, and within the cost limit."""
 
 import asyncio
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from judgekit.models.entries import Json
 from judgekit.models.hosted.clients import Client
 from judgekit.models.hosted.dialect import Dialect, output_limit
-from judgekit.models.hosted.dispatch import StoppedError
 from judgekit.models.hosted.echo import is_no_echo
 from judgekit.models.hosted.faults import CallError
 from judgekit.models.hosted.pace import Pace, Start
 from judgekit.models.hosted.prices_and_limits import Price, count_tokens, most_tokens
 from judgekit.models.hosted.wire import read_response
 from judgekit.models.protocol import Failure
-from judgekit.models.session import Session, Settle
+from judgekit.models.session import Session
 
 _DEAD_AFTER = 10
 """Requests in a row that used all their attempts. Fewer may be the fault of the items."""
@@ -32,26 +30,7 @@ class Caller:
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _given_up_in_a_row: int = 0
 
-    async def call_all(self, missing: dict[str, Json], settle: Settle) -> None:
-        queue = iter(missing.items())
-        count = min(self.session.options.concurrency, len(missing))
-        workers = [self._work(queue, settle) for _ in range(count)]
-        for outcome in await asyncio.gather(*workers, return_exceptions=True):
-            if isinstance(outcome, BaseException) and not isinstance(outcome, StoppedError):
-                raise outcome
-
-    async def _work(self, queue: Iterator[tuple[str, Json]], settle: Settle) -> None:
-        try:
-            for key, request in queue:
-                # Another process that shares the cache may have paid for it by now.
-                stored = self.session.recall(self.name, key)
-                settle(key, stored or await self._call(request))
-        except Exception as error:
-            # The other workers store what is in flight, and start nothing new.
-            self.session.dispatcher.stop(str(error))
-            raise
-
-    async def _call(self, request: Json) -> Json | Failure:
+    async def call(self, request: Json) -> Json | Failure:
         outcome: Json | Failure | None = None
         while outcome is None:
             body = self.dialect.body(request)

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from judgekit.core.errors import InputError
+from judgekit.models.endpoints import is_loopback, split_login
 from judgekit.models.entries import Json
-from judgekit.models.hosted.endpoints import is_loopback, split_login
 from judgekit.models.hosted.faults import CallError
 
 _NO_KEY = "none"

@@ -1,56 +1,25 @@
 """Fitting a request to what one model accepts, from litellm's table and from its own refusals."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.models.entries import Json
-from judgekit.models.hosted.endpoints import SECRET_NAME
 from judgekit.models.hosted.faults import CallError
 from judgekit.models.hosted.prices_and_limits import count_tokens, most_tokens
-from judgekit.options.declare import pairs
+from judgekit.models.spec import TOKEN_LIMITS
 
 REASONING_ROOM = 16_384
 
-_LIMITS = ("max_tokens", "max_completion_tokens")
 _OPTIONAL = ("temperature", "seed", "stop", "logprobs", "top_logprobs")
-_RESERVED = {
-    *("model", "messages", "prompt", "stream", "n", "best_of", "echo", "fallbacks"),
-    *("api_base", "base_url", "timeout", "max_retries", "num_retries", "drop_params"),
-}
 _REFUSAL = re.compile(
     r"support|deprecated|only|not (allowed|permitted|enabled)|unrecogni|unknown|unexpected|cannot",
     re.IGNORECASE,
 )
 
 
-def parse_params(given: Sequence[str] | Mapping[str, Any]) -> Json:
-    """Provider parameters. A value is JSON where it reads as JSON, and otherwise text."""
-    if isinstance(given, Mapping):
-        params = dict(given)
-    else:
-        params = {name: _value(text) for name, text in pairs(given, "A parameter").items()}
-    if reserved := sorted(_RESERVED & params.keys()):
-        raise InputError(f"judgekit sets the parameter {reserved[0]!r} itself. Leave it out.")
-    if any(map(SECRET_NAME.search, re.findall(r'"([\w-]+)": ', json.dumps(params)))):
-        raise InputError("Parameters are stored with the run. Put keys in the environment.")
-    for name in _LIMITS:
-        if not (isinstance(limit := params.get(name, 1), int) and limit > 0):
-            raise InputError(f"The parameter {name} takes a whole number above 0, not {limit!r}.")
-    return params
-
-
-def _value(text: str) -> Any:
-    try:
-        return json.loads(text, parse_constant=str)
-    except ValueError:
-        return text
-
-
 def output_limit(body: Json) -> int:
-    return int(next(body[name] for name in _LIMITS if name in body))
+    return int(next(body[name] for name in TOKEN_LIMITS if name in body))
 
 
 class Dialect:
@@ -69,7 +38,7 @@ class Dialect:
             return self._params | scoring
         body: Json = {name: request[name] for name in ("messages", "prompt") if name in request}
         body |= {name: value for name, value in self._asked(request) if name not in self._refused}
-        if not any(name in self._params for name in _LIMITS):
+        if not any(name in self._params for name in TOKEN_LIMITS):
             body[self._limit_name] = request["max_tokens"] + self._room(request)
         return body | self._params
 
@@ -81,7 +50,8 @@ class Dialect:
         # Stop strings are applied to the reply in any case.
         left_out = [name for name, _ in self._asked(request) if name not in (*body, "stop")]
         has_room = (
-            self._params.keys().isdisjoint(_LIMITS) and output_limit(body) > request["max_tokens"]
+            self._params.keys().isdisjoint(TOKEN_LIMITS)
+            and output_limit(body) > request["max_tokens"]
         )
         return {"sent": sent, "left_out": left_out, "reasoning_room": has_room}
 

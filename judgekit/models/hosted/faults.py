@@ -7,7 +7,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
-from judgekit.models.hosted.endpoints import scrub
+from judgekit.models.endpoints import scrub
 from judgekit.models.protocol import Failure
 
 Kind = Literal["transport", "too_long", "filtered", "refused_request", "fatal"]

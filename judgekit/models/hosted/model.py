@@ -1,20 +1,21 @@
 """A model behind an API: any of litellm's names, or server/NAME."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from judgekit.core.errors import InputError
+from judgekit.models.endpoints import find_endpoint, public_url
 from judgekit.models.entries import Json
 from judgekit.models.hosted import echo, wire
 from judgekit.models.hosted import prices_and_limits as facts
 from judgekit.models.hosted.clients import Client, LitellmClient, OpenAIClient
-from judgekit.models.hosted.dialect import REASONING_ROOM, Dialect, output_limit, parse_params
-from judgekit.models.hosted.endpoints import find_endpoint, public_url
+from judgekit.models.hosted.dialect import REASONING_ROOM, Dialect, output_limit
 from judgekit.models.hosted.faults import CallError
 from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply
 from judgekit.models.session import Backend, Session, Settle
+from judgekit.models.spec import ModelSpec
 
 if TYPE_CHECKING:
     from judgekit.models.hosted.caller import Caller
@@ -25,15 +26,9 @@ class HostedModel:
 
     is_local = False
 
-    def __init__(
-        self,
-        name: str,
-        session: Session,
-        api_base: str | None,
-        params: Sequence[str] | Mapping[str, Any],
-        chat: bool | None,
-    ) -> None:
-        self.name, self._session, self._chat = name, session, chat
+    def __init__(self, spec: ModelSpec, session: Session) -> None:
+        self.name = name = spec.name
+        self._spec, self._session, self._chat = spec, session, spec.chat
         self._options = options = session.options
         self._provider = (
             name.partition("/")[0]
@@ -41,11 +36,11 @@ class HostedModel:
             else self._listed.get("litellm_provider", "openai")
         )
         self._is_server = self._provider == "server"
-        self._params = parse_params(params)
+        self._params = spec.params
         self._given_price = facts.given_price(name, options)
         self._given_window = facts.given_window(name, options)
         self._address = find_endpoint(
-            "judgekit_server" if self._is_server else self._provider, api_base
+            "judgekit_server" if self._is_server else self._provider, spec.api_base
         )
         self._identity = {"model": name, "endpoint": self._endpoint(), "params": self._params}
         if self._is_server and self._identity["endpoint"] is None:
@@ -53,11 +48,10 @@ class HostedModel:
                 f"{name} needs its server's address, such as http://localhost:8000/v1. Give "
                 "--api-base, or --judge-api-base for a judge."
             )
-        if options.batch and self._provider != "openai":
-            raise InputError(
-                f"--batch is not supported for {name}, only for OpenAI's models (openai/NAME). "
-                "Leave it out."
-            )
+        if options.batch:
+            from judgekit.models.hosted.batch import check_provider
+
+            check_provider(name, self._provider)
 
     def _endpoint(self) -> str | None:
         """Offline, a colleague need not know the address that the replies came from."""
@@ -145,12 +139,14 @@ class HostedModel:
 
     def _fetch(self, missing: dict[str, Json], settle: Settle) -> None:
         if self._options.batch:
-            from judgekit.models.hosted.batch import Batches
+            from judgekit.models.hosted.batch import call_in_batches
 
-            client = OpenAIClient(self.name, self._address, self._options.timeout)
-            work = Batches(self._caller, client, self._identity).call_all(missing, settle)
+            where = self._spec, self._provider, self._address, self._identity
+            work = call_in_batches(self._caller, *where, missing, settle)
         else:
-            work = self._caller.call_all(missing, settle)
+            from judgekit.models.hosted.workers import call_all
+
+            work = call_all(self._caller, missing, settle)
         self._session.dispatcher.run(work)
 
     def _estimate(self, request: Json) -> None:

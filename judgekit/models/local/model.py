@@ -11,6 +11,7 @@ from judgekit.core.final_text import extract_answer
 from judgekit.models.local.checkpoint import Checkpoint
 from judgekit.models.local.prompts import END_THINK, THINK, Choice, PromptCoder, opens_reasoning
 from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply, Token
+from judgekit.models.spec import ModelSpec
 
 if TYPE_CHECKING:
     from judgekit.models.local.partial_reply import Assignment
@@ -28,10 +29,10 @@ class LocalModel:
     ranks = True
     is_local = True
 
-    def __init__(self, name: str, session: "Session", chat: bool | None = None) -> None:
-        self.name = name
+    def __init__(self, spec: ModelSpec, session: "Session") -> None:
+        self.name = name = spec.name
         self._session = session
-        self._chat = chat
+        self._chat = spec.chat
         self._checkpoint = Checkpoint(name, name.removeprefix("hf/"), session)
 
     @property

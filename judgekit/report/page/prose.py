@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from judgekit.agreement.paired import counted
 from judgekit.core.records import Score
-from judgekit.core.signature import signature_parts
+from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.version import VERSION
 from judgekit.findings.results import Agreement
@@ -144,7 +144,7 @@ def methods(source: Run, tasks: Sequence[Section]) -> str:
 
 def _parts(scores: Iterable[Score], key: str) -> list[str]:
     """The distinct values of one part of the signatures."""
-    signed = (signature_parts(score.signature) for score in scores)
+    signed = (Signature.parse(score.signature) for score in scores)
     return list(dict.fromkeys(parts[key] for parts in signed if key in parts))
 
 

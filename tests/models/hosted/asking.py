@@ -2,6 +2,7 @@
 
 from judgekit.models.protocol import Generation, Message
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec, parse_params
 from judgekit.options.calls import CallOptions
 
 SERVER, OPENAI, ANTHROPIC = "server/mine", "openai/gpt-4o-mini", "anthropic/claude-haiku-4-5"
@@ -21,7 +22,7 @@ def ask(url, requests, name=SERVER, *, params=(), chat=None, journal=None, **opt
     with Session(CallOptions(**options)) as session:
         if journal:
             session.keep_journal(journal)
-        model = session.open(name, url, params, chat)
+        model = session.open(ModelSpec(name, url, parse_params(params), chat))
         session.check(model)
         return model.generate(requests, ""), session
 

@@ -5,6 +5,7 @@ from judgekit.models.hosted import dispatch
 from judgekit.models.hosted import prices_and_limits as facts
 from judgekit.models.protocol import Reply
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
 from tests.models.hosted.asking import OPENAI, SERVER, ask, question, questions
 from tests.standin import DROP, StandIn
@@ -80,7 +81,7 @@ def test_one_cap_covers_the_model_and_the_judge():
     options = CallOptions(max_cost=5, price=[*DOLLAR_A_TOKEN_OUT, "server/judge=0,1000000"])
     with StandIn() as server, Session(options) as session:
         for name in (SERVER, "server/judge"):
-            session.open(name, server.url).generate(questions(3, max_tokens=1), "")
+            session.open(ModelSpec(name, server.url)).generate(questions(3, max_tokens=1), "")
     assert [model.requests for model in session.usage().models] == [3, 2]
 
 

@@ -6,6 +6,7 @@ from judgekit.core.errors import InputError
 from judgekit.models.hosted.echo import read_likelihoods
 from judgekit.models.protocol import Generation, Message, Ranking
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
 from tests.models.hosted.asking import (
     ANTHROPIC,
@@ -104,9 +105,9 @@ def test_a_lone_surrogate_breaks_neither_the_call_nor_the_cache(name):
 
 def test_the_window_is_counted_in_tokens():
     with Session(CallOptions(window={SERVER: 1000}, offline=True)) as session:
-        small = session.open(SERVER, "http://127.0.0.1/v1")
-        unknown = session.open("server/other", "http://127.0.0.1/v1")
-        listed = session.open("openai/gpt-4")  # 8,192 tokens
+        small = session.open(ModelSpec(SERVER, "http://127.0.0.1/v1"))
+        unknown = session.open(ModelSpec("server/other", "http://127.0.0.1/v1"))
+        listed = session.open(ModelSpec("openai/gpt-4"))  # 8,192 tokens
     assert small.fits(" word" * 900, 100)
     assert not small.fits(" word" * 901, 100)
     assert unknown.fits(" word" * 10**6, 100)
@@ -119,7 +120,7 @@ def test_option_likelihoods_sum_the_options_own_tokens():
     with StandIn(echo=lambda token: -len(token)) as server:
         for _ in range(2):
             with Session(CallOptions()) as session:
-                model = session.open(SERVER, server.url)
+                model = session.open(ModelSpec(SERVER, server.url))
                 assert model.ranks
                 rankings = [Ranking(long_prompt, ("yes", "no way")), Ranking("A:", (" b", " cd"))]
                 assert model.rank(rankings, "") == [(-4, -3 - 4), (-2, -3)]
@@ -128,7 +129,9 @@ def test_option_likelihoods_sum_the_options_own_tokens():
 
 def test_an_option_that_merges_with_the_prompt_still_scores_a_token():
     with StandIn(echo=lambda token: -len(token)) as server, Session(CallOptions()) as session:
-        [scores] = session.open(SERVER, server.url).rank([Ranking("Dis bon", ("jour", " an"))], "")
+        [scores] = session.open(ModelSpec(SERVER, server.url)).rank(
+            [Ranking("Dis bon", ("jour", " an"))], ""
+        )
     assert scores == (-len(" bonjour"), -len(" bon") - len(" an"))
 
 
@@ -141,12 +144,12 @@ def test_a_server_that_does_not_echo_is_probed_once(outcome):
     with StandIn(lambda body: outcome) as server:
         for _ in range(2):
             with Session(CallOptions(attempts=1)) as session:
-                assert not session.open(SERVER, server.url).ranks
+                assert not session.open(ModelSpec(SERVER, server.url)).ranks
             assert session.stopped is None
     assert len(server.requests) == 1
 
 
 def test_an_impossible_token_is_stored_as_json():
     with StandIn(echo=lambda token: -math.inf) as server, Session(CallOptions()) as session:
-        [scores] = session.open(SERVER, server.url).rank([Ranking("A:", (" b",))], "")
+        [scores] = session.open(ModelSpec(SERVER, server.url)).rank([Ranking("A:", (" b",))], "")
     assert scores == (-9999,)

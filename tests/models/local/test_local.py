@@ -13,6 +13,7 @@ from judgekit.core.errors import InputError
 from judgekit.models.local import LocalModel, checkpoint
 from judgekit.models.protocol import Failure, Generation, Message, Ranking
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
 from tests import tiny_models
 
@@ -54,7 +55,7 @@ def load():
     def open_model(folder, chat=None, **options):
         options.setdefault("cache_dir", f"cache-{len(sessions)}")
         sessions.append(Session(CallOptions(**options)))
-        return LocalModel(f"hf/{folder}", sessions[-1], chat)
+        return LocalModel(ModelSpec(f"hf/{folder}", chat=chat), sessions[-1])
 
     yield open_model
     for session in sessions:
@@ -257,12 +258,12 @@ def test_weights_load_on_the_first_miss_and_one_model_stays(folders):
     requests = [Generation("a", 2)]
     with Session(CallOptions()) as session:
         for kind in ("packed", "seq2seq"):
-            session.open(f"hf/{folders[kind]}").generate(requests * 2, "")
+            session.open(ModelSpec(f"hf/{folders[kind]}")).generate(requests * 2, "")
         [network] = session.resident.values()
         assert network.config.model_type == "t5"
         assert session.usage().requests == 2
     with Session(CallOptions()) as session:
-        session.open(f"hf/{folders['packed']}").generate(requests, "")
+        session.open(ModelSpec(f"hf/{folders['packed']}")).generate(requests, "")
         assert (session.resident, session.usage().cached) == ({}, 1)
 
 
