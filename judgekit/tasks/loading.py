@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Splits:
     hashes: dict[str, str]
     """Of each split's rows as published."""
     notes: list[str]
+    commits: dict[str, str] = field(default_factory=dict)
+    """The commit that was read from each Hub repository. It is empty for local data."""
 
 
 def load_splits(
@@ -35,11 +37,12 @@ def load_splits(
     roles: Iterable[str] = ("shots",),
     upstream: bool = False,
     downloads: Path | None = None,
+    offline: bool = False,
 ) -> Splits:
     """The test split, and those of `roles`: shots, train, validation.
 
     `data` is the task's own folder or file. With `upstream` it holds what the task's recipe cuts
-    the splits from; otherwise it holds the splits.
+    the splits from; otherwise it holds the splits. With `offline`, nothing is downloaded.
     """
     source = task.data
     names = {"test": source.test} | {role: getattr(source, role) for role in roles}
