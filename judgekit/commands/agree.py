@@ -1,14 +1,10 @@
 """`judgekit agree`."""
 
 from judgekit.core.errors import InputError, suggestion
-from judgekit.core.records import Score
 from judgekit.findings.agree import DEFAULT_METRIC, agree_on_task
-from judgekit.findings.columns import TaskColumns, check_tasks
 from judgekit.findings.results import AgreeResult
-from judgekit.metrics.measure import numeric_columns
 from judgekit.options.agree import AgreeOptions
 from judgekit.options.declare import takes
-from judgekit.runs.labels import is_human
 from judgekit.runs.opening import read_source
 from judgekit.runs.run import Run
 
@@ -26,33 +22,23 @@ def agree(options: AgreeOptions) -> AgreeResult:
             "Name another with --metric or --target."
         )
     source = read_source(options.source, options)
-    tasks = TaskColumns.each(source)
-    check_tasks(options.task, [scores.info.name for scores in tasks])
-    tasks = [scores for scores in tasks if not options.task or scores.info.name in options.task]
+    tasks = source.by_task(options.task).values()
     parts = [agree_on_task(scores, metrics, options) for scores in tasks]
     if not any(part.agreement for part in parts):
         raise InputError(_no_target(source, options.target))
+    notes = [*source.notes, *(note for task in tasks for note in task.notes)]
     return AgreeResult(
         agreement=[found for part in parts for found in part.agreement],
-        scores=_as_in_run([score for part in parts for score in part.scores], source.scores),
+        scores=[score for part in parts for score in part.scores],
         recommendations=[found for part in parts for found in part.recommendations],
         people=[found for part in parts for found in part.people],
         estimates=[found for part in parts for found in part.estimates],
-        notes=[*source.notes, *(note for part in parts for note in part.notes)],
+        notes=notes + [note for part in parts for note in part.notes],
     )
 
 
-def _as_in_run(scores: list[Score], stored: list[Score]) -> list[Score]:
-    """A run's own scores have its signatures and judge sample; its labels may have changed."""
-    kept = {(s.task, s.system, s.metric): s for s in stored if not is_human(s.metric)}
-    return [
-        kept.get((s.task, s.system, s.metric), s).model_copy(update={"primary": s.primary})
-        for s in scores
-    ]
-
-
 def _no_target(source: Run, target: str) -> str:
-    columns = numeric_columns(source.table)
+    columns = source.table.numeric_columns()
     hint = suggestion(target, columns)
     if not hint and columns:
         hint = f" Name one of its columns with --target: {', '.join(columns)}."

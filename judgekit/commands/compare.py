@@ -5,15 +5,14 @@ from pathlib import Path
 
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
-from judgekit.findings.columns import check_tasks, filled_columns
 from judgekit.findings.comparison.by_task import suite_averages, task_contest, told_apart
 from judgekit.findings.comparison.leaderboard import build_leaderboards
 from judgekit.findings.comparison.ranking import CompareResult, Contest
-from judgekit.metrics import metric_names
+from judgekit.metrics.built_in import built_in_metrics
 from judgekit.options.compare import CompareOptions
 from judgekit.options.declare import pairs, takes
 from judgekit.runs.opening import read_each, read_source
-from judgekit.runs.run import Run
+from judgekit.runs.run import Run, check_tasks
 from judgekit.runs.scandeval_results import is_results_file, read_results
 
 _FLAGS = {"yes": True, "true": True, "no": False, "false": False}
@@ -32,7 +31,7 @@ def compare(options: CompareOptions) -> CompareResult:
     by_task: dict[str, list[tuple[Run, Table]]] = {}
     for source in sources:
         for task, rows in source.table.split("task").items():
-            by_task.setdefault(task, []).append((source, filled_columns(rows)))
+            by_task.setdefault(task, []).append((source, rows.filled()))
     check_tasks(options.task, list(by_task))
 
     contests, skipped = {}, []
@@ -46,7 +45,7 @@ def compare(options: CompareOptions) -> CompareResult:
         raise InputError(" ".join([*skipped, "Check the ids, or name another --metric."]))
     # A judge's scores are not averaged over tasks, whose rubrics differ.
     averages = (
-        suite_averages(sources, contests) if options.metric in (None, *metric_names.NAMES) else []
+        suite_averages(sources, contests) if options.metric in (None, *built_in_metrics()) else []
     )
     return CompareResult(
         comparisons=[contest.comparison() for contest in (*contests.values(), *averages)],

@@ -10,22 +10,18 @@ from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
 from judgekit.findings.agree import DEFAULT_METRIC, find_agreement
-from judgekit.findings.columns import TaskColumns, filled_columns
 from judgekit.findings.people import find_people, read_labels
 from judgekit.findings.results import Agreement, People
-from judgekit.metrics import metric_names
-from judgekit.metrics.measure import measure, numeric_columns, row_scores
 from judgekit.options.agree import AgreeOptions
 from judgekit.options.report import ReportOptions
 from judgekit.report.page.writing import write_report
 from judgekit.runs.labels import is_human
 from judgekit.runs.opening import join_sources, read_each
 from judgekit.runs.run import Run
-from judgekit.runs.system_scores import score_systems
+from judgekit.runs.task_rows import TaskRows
 from judgekit.tasks.schema import DEFAULT_METRICS
 
 _TARGETS = ("judge", "human")
-_LOGGED = ("lm_eval_", "inspect_")
 
 
 def report_on(options: ReportOptions) -> tuple[Path, list[str]]:
@@ -35,23 +31,20 @@ def report_on(options: ReportOptions) -> tuple[Path, list[str]]:
     path = Path(options.out or (source.folder or Path()) / "report.html")
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the page, as in --out report.html, not {path}.")
-    stored = [score for one in sources for score in one.scores]
-    scored = [
-        _score_task(replace(source, table=filled_columns(rows)), stored, options)
-        for rows in source.table.split("task").values()
-    ]
+    tasks = source.by_task()
+    scored = [_score_task(source, rows, options) for rows in tasks.values()]
+    source.notes += [note for rows in tasks.values() for note in rows.notes]
     agreement = [found for part in scored for found in _agreement(part, options)]
     if options.target and not agreement:
         raise InputError(
             f"{source.name} has no {options.target!r} scores to hold a metric against. "
-            f"Its numeric columns are: {', '.join(numeric_columns(source.table)) or 'none'}."
+            f"Its numeric columns are: {', '.join(source.table.numeric_columns()) or 'none'}."
         )
-    tasks = set(source.table["task"])
     whole = replace(
         source,
         table=Table.join([part.table for part in scored]),
         scores=[score for part in scored for score in part.scores]
-        + [score for score in stored if score.task not in tasks],
+        + [score for score in source.scores if score.task not in tasks],
         usage=source.usage or _total_usage(sources),
     )
     _refuse_mixed_judges(whole.scores)
@@ -77,42 +70,23 @@ def _judge_of(score: Score) -> str:
     return "|".join(f"{key}:{parts[key]}" for key in ("judge", "rubric", "column") if key in parts)
 
 
-def _score_task(source: Run, stored: list[Score], options: ReportOptions) -> Run:
+def _score_task(source: Run, rows: TaskRows, options: ReportOptions) -> Run:
     """One task's rows with a column for each metric, and its scores."""
-    table = source.table
-    info = source.task(table["task"][0])
-    kept = {(score.system, score.metric): score for score in stored if score.task == info.name}
-    columns = numeric_columns(table)
-    of_runs = [name for _, name in kept if name in columns or not is_human(name)]
-    names = list(options.metric) or of_runs or _default_metrics(table, info)
-    names += [name for name in (options.target, *_TARGETS) if name in columns]
+    of_runs = [name for _, name in rows.stored]
+    names = list(options.metric) or of_runs or _default_metrics(rows.table, rows.info)
+    names += [name for name in (options.target, *_TARGETS) if name in rows.table.numeric_columns()]
     names = list(dict.fromkeys(names))
-    systems = dict.fromkeys(table["system"])
-    all_in_runs = systems.keys() == {system for system, _ in kept}
-    # Labels come after the run, so a stored human score may be out of date.
-    kept = {key: score for key, score in kept.items() if not is_human(score.metric)}
-    known = {metric for _, metric in kept} if all_in_runs else set()
-    needed = [name for name in names if name not in known]
-    # Where runs and files are mixed, a run's metric columns are empty for the files' rows.
-    partial = {metric for _, metric in kept} & {*needed} & {*metric_names.NAMES} - {"bertscore"}
-    whole = Table({name: own for name, own in table.columns.items() if name not in partial})
-    measured = measure(whole, info, needed)
-    fresh = score_systems(table, info, measured, options.seed)
-    found = {(score.system, score.metric): score for score in fresh} | kept
-    scores = [
-        found[key].model_copy(update={"primary": key[1] == names[0]})
-        for key in product(systems, names)
-        if key in found
-    ]
-    return replace(source, table=Table(table.columns | row_scores(measured)), scores=scores)
+    scores = rows.scores(names, options.seed)
+    added = rows.computed_columns([name for name in names if rows.has(name)])
+    return replace(source, table=Table(rows.table.columns | added), scores=scores)
 
 
 def _default_metrics(table: Table, info: TaskInfo) -> list[str]:
-    columns = numeric_columns(table)
+    columns = table.numeric_columns()
     if "prediction" not in table or not ("references" in table or "gold_label" in table):
         return columns
     built_in = info.metrics or DEFAULT_METRICS[info.kind]
-    return built_in + [name for name in columns if name.startswith(_LOGGED)]
+    return built_in + [name for name in columns if name.startswith(("lm_eval_", "inspect_"))]
 
 
 def _agreement(source: Run, options: ReportOptions) -> list[Agreement]:
@@ -133,7 +107,7 @@ def _agreement(source: Run, options: ReportOptions) -> list[Agreement]:
 
 
 def _people(source: Run, options: ReportOptions) -> list[People]:
-    [scores] = TaskColumns.each(source)
+    [scores] = source.by_task().values()
     if "judge" not in scores.table:
         return []
     same = AgreeOptions(

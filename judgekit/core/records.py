@@ -1,9 +1,10 @@
 """Typed records shared by every stage, and the base of the results that commands return."""
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 if TYPE_CHECKING:
     import pandas
@@ -69,10 +70,31 @@ class Score(Record):
     """ScandEval's interval, 1.96 s / sqrt(iterations): narrower than `low` to `high`."""
     calls_saved: int | None = None
     """With a judge sample: the further calls that the same interval would take without ROUGE."""
+    higher_is_better: bool = Field(default=True, exclude_if=bool)
+    """Written only when it is false, as for `ter`."""
+
+    @property
+    def merit(self) -> float:
+        """What rankings sort by: higher for a better score, and lowest where there is none."""
+        if self.value is None:
+            return -math.inf
+        return self.value if self.higher_is_better else -self.value
 
 
-def are_shares(scores: Iterable[Score]) -> bool:
-    """Whether they can be shown in percent, as a rating from 1 to 5 cannot."""
+class Slice(Estimate):
+    """A score on the rows that have one value, the `group`, in one column."""
+
+    task: str
+    system: str
+    metric: str
+    column: str
+    group: str
+    n: int
+    missing: int
+
+
+def are_shares(scores: Iterable[Score | Estimate]) -> bool:
+    """Whether one metric's scores can be shown in percent, as a rating from 1 to 5 cannot."""
     return all(abs(score.value or 0) <= 1 for score in scores)
 
 

@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+_BOOKKEEPING = ("weight", "shots", "shots_dropped", "cut_off", "turn")
+
 
 @dataclass
 class Table:
@@ -61,6 +63,26 @@ class Table:
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A numeric column as an array, with NaN where a value is missing."""
         return np.array(self.columns[name], dtype=np.float64)
+
+    def numeric_columns(self) -> list[str]:
+        """The columns that could hold scores."""
+        return [
+            name
+            for name, values in self.columns.items()
+            if name not in _BOOKKEEPING
+            and (kinds := set(map(type, values)) - {type(None)})
+            and all(issubclass(kind, int | float) for kind in kinds)
+        ]
+
+    def has_values(self, name: str) -> bool:
+        return any(value is not None for value in self.columns.get(name, ()))
+
+    def filled(self) -> Self:
+        """Without the columns that are empty throughout, such as those of other tasks."""
+        return type(self)({name: self[name] for name in self.columns if self.has_values(name)})
+
+    def without(self, *names: str) -> Self:
+        return type(self)({name: own for name, own in self.columns.items() if name not in names})
 
     def rows(self) -> Iterator[dict[str, Any]]:
         names = list(self.columns)

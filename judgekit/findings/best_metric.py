@@ -9,10 +9,10 @@ from judgekit.agreement.differences import holm
 from judgekit.agreement.intervals import percentile_interval
 from judgekit.agreement.metric_tests import permutation_p, williams_p
 from judgekit.agreement.paired import choose_rows
-from judgekit.findings.columns import TaskColumns
 from judgekit.findings.results import Agreement, MetricDifference, Recommendation
 from judgekit.findings.tracking import resampled
 from judgekit.options.agree import VerdictOptions
+from judgekit.runs.task_rows import TaskRows
 
 _VERDICT_ORDER = ("yes", "undecided", "no")
 
@@ -25,9 +25,7 @@ def best_first(found: list[Agreement]) -> list[Agreement]:
     return sorted(found, key=merit)
 
 
-def recommend(
-    ranked: list[Agreement], scores: TaskColumns, options: VerdictOptions
-) -> Recommendation:
+def recommend(ranked: list[Agreement], scores: TaskRows, options: VerdictOptions) -> Recommendation:
     best = ranked[0]
     return Recommendation(
         task=best.task,
@@ -59,7 +57,7 @@ def _reason(ranked: list[Agreement]) -> str:
 
 
 def _differences(
-    ranked: list[Agreement], scores: TaskColumns, options: VerdictOptions
+    ranked: list[Agreement], scores: TaskRows, options: VerdictOptions
 ) -> list[MetricDifference]:
     pairs = combinations([one.metric for one in ranked], 2)
     tested = (_difference(*pair, ranked[0].target, scores, options) for pair in pairs)
@@ -72,7 +70,7 @@ def _differences(
 
 
 def _difference(
-    first: str, second: str, target: str, scores: TaskColumns, options: VerdictOptions
+    first: str, second: str, target: str, scores: TaskRows, options: VerdictOptions
 ) -> MetricDifference | None:
     """On the rows that have all three scores."""
     with_both = np.where(np.isnan(scores[second]), np.nan, scores[first])

@@ -13,11 +13,10 @@ from judgekit.agreement.kappa import cohen_kappa, kappa_draws
 from judgekit.agreement.paired import Paired, counted
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
-from judgekit.findings.columns import TaskColumns
 from judgekit.findings.results import People
 from judgekit.findings.tracking import resampled
-from judgekit.metrics.measure import numeric_columns
 from judgekit.options.agree import AgreeOptions
+from judgekit.runs.task_rows import TaskRows
 
 WEAK_CORRELATION = 0.5
 
@@ -35,13 +34,13 @@ class Labels:
         return cls(ratio(np.nansum(ratings, axis=0), (~np.isnan(ratings)).sum(axis=0)), by_rater)
 
 
-def read_labels(scores: TaskColumns) -> dict[str | None, Labels]:
+def read_labels(scores: TaskRows) -> dict[str | None, Labels]:
     """By criterion. `human_X` is rater X, unless `judge_X` shows X to be a criterion."""
     table = scores.table
     named = [name for name in table.columns if name.startswith("human_")]
     found: dict[str | None, Labels] = {}
     by_rater = {}
-    for column in numeric_columns(Table({name: table[name] for name in named})):
+    for column in Table({name: table[name] for name in named}).numeric_columns():
         name = column.removeprefix("human_")
         if f"judge_{name}" in table:
             found[name] = Labels(scores[column], {})
@@ -54,7 +53,7 @@ def read_labels(scores: TaskColumns) -> dict[str | None, Labels]:
             found[criterion] = Labels.of(listed)
     if cells and not any(isinstance(cell, dict) for cell in cells):
         by_rater = _listed(cells) | by_rater
-    if "human" in table and numeric_columns(Table({"human": table["human"]})):
+    if "human" in table and Table({"human": table["human"]}).numeric_columns():
         return {None: Labels(scores["human"], by_rater), **found}
     return {None: Labels.of(by_rater), **found} if by_rater else found
 
@@ -75,7 +74,7 @@ def _listed(cells: list[Any]) -> dict[str, Floats]:
 
 
 def find_people(
-    scores: TaskColumns, labels: dict[str | None, Labels], judges: list[str], options: AgreeOptions
+    scores: TaskRows, labels: dict[str | None, Labels], judges: list[str], options: AgreeOptions
 ) -> list[People]:
     found = []
     for criterion, given in labels.items():
@@ -88,7 +87,7 @@ def find_people(
 
 
 def _against(
-    scores: TaskColumns,
+    scores: TaskRows,
     judge: str | None,
     criterion: str | None,
     labels: Labels,

@@ -1,10 +1,12 @@
 """Accuracy, macro F1 and MCC. A prediction of None named no label: it is wrong, and it counts."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from judgekit.metrics.measured import Floats, Measured, ratio
+from judgekit.metrics.metric import Metric
 
 
 def accuracy(gold: Sequence[str], predicted: Sequence[str | None]) -> Measured:
@@ -58,3 +60,29 @@ def _class_counts(
         for side in (gold, predicted)
     )
     return np.hstack([is_gold & is_predicted, is_gold, is_predicted]).astype(np.float64)
+
+
+_LABELS = ("prediction", "gold_label")
+_on_labels = partial(Metric, needs=_LABELS, parsed="predicted_label", has_baseline=True)
+
+METRICS = [
+    _on_labels("accuracy", lambda rows: accuracy(rows["gold_label"], rows["predicted_label"])),
+    # Only likelihoods give this one, so a generated label does not count as missing.
+    _on_labels(
+        "accuracy_norm",
+        lambda rows: accuracy(rows["gold_label"], rows["predicted_label_norm"]),
+        needs=(*_LABELS, "predicted_label_norm"),
+        optional=True,
+    ),
+    _on_labels(
+        "macro_f1",
+        lambda rows: macro_f1(rows["gold_label"], rows["predicted_label"], rows.info.scored_labels),
+        is_mean=False,
+    ),
+    _on_labels(
+        "mcc",
+        lambda rows: mcc(rows["gold_label"], rows["predicted_label"]),
+        bounds=(-1.0, 1.0),
+        is_mean=False,
+    ),
+]

@@ -7,36 +7,40 @@ from typing import Any
 import numpy as np
 
 from judgekit.metrics.measured import Floats, Measured
+from judgekit.metrics.metric import Answered, Metric
 
 
 def chrf(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Measured:
     """The corpus score, with each row's sentence score beside it."""
     from sacrebleu import CHRF
 
-    return _measure(CHRF(), predictions, references, width=18, per_row=True)
+    return sacrebleu_scores(CHRF(), predictions, references, width=18, per_row=True)
 
 
 def bleu(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Measured:
     from sacrebleu import BLEU
 
-    return _measure(BLEU(force=True), predictions, references, width=10, per_row=False)
+    return sacrebleu_scores(BLEU(force=True), predictions, references, width=10, per_row=False)
 
 
-def _measure(
+def sacrebleu_scores(
     metric: Any,
     predictions: Sequence[str],
     references: Sequence[Sequence[str]],
     *,
     width: int,
     per_row: bool,
+    highest: float = 1.0,
 ) -> Measured:
+    """A sacrebleu metric that keeps `width` statistics for each row."""
+
     def composed(text: str) -> str:
         return unicodedata.normalize("NFC", text)
 
     def reduce(summed: Floats) -> Floats:
         rows = summed.reshape(-1, width).tolist()
         scores = [metric._compute_score_from_stats(row).score / 100 for row in rows]
-        return np.minimum(scores, 1.0).reshape(summed.shape[:-1])
+        return np.minimum(scores, highest).reshape(summed.shape[:-1])
 
     statistics = np.empty((len(predictions), width))
     for row, (prediction, options) in enumerate(zip(predictions, references, strict=True)):
@@ -45,3 +49,15 @@ def _measure(
     metric.num_refs = max(map(len, references), default=1)
     signature = str(metric.get_signature()).replace("version:", "sacrebleu:")
     return Measured(statistics, reduce, reduce(statistics) if per_row else None, signature)
+
+
+def _mean_chrf(rows: Answered) -> Measured:
+    measured = chrf(rows["prediction"], rows["references"])
+    return Measured.mean(measured.reduce(measured.statistics), measured.signature)
+
+
+METRICS = [
+    Metric("chrf", lambda rows: chrf(rows["prediction"], rows["references"]), is_mean=False),
+    Metric("chrf@mean", _mean_chrf),
+    Metric("bleu", lambda rows: bleu(rows["prediction"], rows["references"]), is_mean=False),
+]

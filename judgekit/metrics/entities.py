@@ -1,9 +1,13 @@
 """Entity-level micro-F1 over BIO tags, as in CoNLL's scorer and seqeval's default mode."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+
+from judgekit.metrics.measured import Measured
+from judgekit.metrics.metric import Answered, Metric
 
 Span = tuple[str, int, int]
 """An entity's type, its first word, and the word after its last."""
@@ -37,3 +41,24 @@ def entity_f1(summed_counts: NDArray[np.float64]) -> NDArray[np.float64]:
     counts = np.asarray(summed_counts, dtype=np.float64)
     entities = counts[..., 1] + counts[..., 2]
     return np.where(entities == 0, 1.0, 2 * counts[..., 0] / np.where(entities == 0, 1, entities))
+
+
+def _compute(ignore: frozenset[str], rows: Answered) -> Measured:
+    counts = [
+        entity_counts(gold, predicted or ["O"] * len(gold), ignore)
+        for gold, predicted in zip(rows["gold_tags"], rows["predicted_tags"], strict=True)
+    ]
+    statistics = np.array(counts, np.float64).reshape(-1, 3)
+    return Measured(statistics, entity_f1, None, "average:micro|unparsed:no-entities")
+
+
+METRICS = [
+    Metric(
+        name,
+        partial(_compute, frozenset(ignore)),
+        needs=("prediction", "gold_tags"),
+        is_mean=False,
+        parsed="predicted_tags",
+    )
+    for name, ignore in {"entity_f1": (), "entity_f1_no_misc": ("MISC",)}.items()
+]

@@ -3,8 +3,13 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
+import numpy as np
+
+from judgekit.metrics.measured import Measured
+from judgekit.metrics.metric import Answered, Metric
 from judgekit.metrics.tokenisers import Tokeniser, words
 
 ARTICLES = {
@@ -56,3 +61,23 @@ def token_f1(prediction: str, references: Sequence[str], tokenise: Tokeniser) ->
 def is_included(prediction: str, references: Sequence[str]) -> float:
     """FrenchBench's trivia check: a reference is a case-sensitive substring of the answer."""
     return float(any(reference in prediction for reference in references))
+
+
+def _compute(score: Callable[..., float], rows: Answered) -> Measured:
+    language = rows.info.language
+    tokenise, articles = answer_words(language), language if language in ARTICLES else "kept"
+    values = map(partial(score, tokenise=tokenise), rows["prediction"], rows["references"])
+    return Measured.mean(np.array([*values]), f"tok:unicode|articles:{articles}|refs:best")
+
+
+METRICS = [
+    *(Metric(score.__name__, partial(_compute, score)) for score in (exact_match, token_f1)),
+    *(
+        Metric.of_each_answer(
+            f"{score.__name__}@{paper}", partial(score, tokenise=words), f"norm:{paper}|refs:best"
+        )
+        for score in (exact_match, token_f1)
+        for paper, words in PUBLISHED_NORMALISERS.items()
+    ),
+    Metric.of_each_answer("is_included", is_included, "refs:best"),
+]

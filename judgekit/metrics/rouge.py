@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import count, pairwise
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
-from judgekit.metrics.measured import Floats, ratio
-from judgekit.metrics.tokenisers import Tokeniser, chunks, words
+from judgekit.metrics.measured import Floats, Measured, ratio
+from judgekit.metrics.metric import Answered, Metric
+from judgekit.metrics.tokenisers import TOKENISERS, Tokeniser, chunks, words
 
 KINDS = ("rouge1", "rouge2", "rougeL")
 
@@ -127,3 +129,21 @@ def _shared_ngrams(word_keys: tuple[Integers, Integers], pairs: int, order: int)
     in_gold = keys.searchsorted(keys[meetings + 1], "right") - meetings - 1
     pair = keys[meetings] >> (order * _CODE_BITS + 1)
     return np.bincount(pair, np.minimum(in_answer, in_gold), pairs).astype(np.float64)
+
+
+def _compute(base: str, tokeniser: str, rows: Answered) -> Measured:
+    """One pass over the text serves all the ROUGE metrics that use this tokeniser."""
+    if ("rouge", tokeniser) not in rows.shared:
+        kinds = [kind for kind in KINDS if any(name.startswith(kind) for name in rows.metrics)]
+        scores = rouge(rows["prediction"], rows["references"], kinds, TOKENISERS[tokeniser])
+        rows.shared["rouge", tokeniser] = scores
+    normaliser = "nfc+casefold+persian" if tokeniser == "unicode" else "lower"
+    signature = f"tok:{tokeniser}|norm:{normaliser}|stem:no|refs:best"
+    return Measured.mean(rows.shared["rouge", tokeniser][base], signature)
+
+
+METRICS = [
+    Metric(base + suffix, partial(_compute, base, tokeniser), has_baseline=True)
+    for base in (kind + part for kind in KINDS for part in ("", "_recall", "_precision"))
+    for suffix, tokeniser in {"": "unicode", **{f"@{name}": name for name in TOKENISERS}}.items()
+]

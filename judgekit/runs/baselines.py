@@ -5,20 +5,17 @@ from collections import Counter
 
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.metrics import metric_names
-from judgekit.metrics.measure import compute
+from judgekit.metrics.metric import Metric, measure
 from judgekit.runs.system_scores import variant_scores
 
 MOST_CANDIDATES = 12
 
 
-def baseline(table: Table, info: TaskInfo, name: str) -> float | None:
+def baseline(table: Table, info: TaskInfo, metric: Metric) -> float | None:
     """On one system's rows: the majority class's score for a label metric, and the best constant
     answer's for ROUGE. Each template has its own constant."""
-    is_label_metric = name in metric_names.LABEL
-    if not any(table.get("gold_label")):
-        return None
-    if not is_label_metric and name.partition("@")[0] not in metric_names.ROUGE:
+    is_label_metric = "gold_label" in metric.needs
+    if not any(table["gold_label"]):
         return None
     scores = []
     for rows in table.split("variant").values():
@@ -27,13 +24,15 @@ def baseline(table: Table, info: TaskInfo, name: str) -> float | None:
         else:
             firsts = (references[0] for references in rows["references"] if references)
             counts = Counter(firsts).most_common(MOST_CANDIDATES)
-        found = [score for constant, _ in counts for score in _constant(rows, info, name, constant)]
+        found = [
+            score for constant, _ in counts for score in _constant(rows, info, metric, constant)
+        ]
         scores += [max(found)] if found else []
     return math.fsum(scores) / len(scores) if scores else None
 
 
-def _constant(rows: Table, info: TaskInfo, name: str, answer: str) -> list[float]:
+def _constant(rows: Table, info: TaskInfo, metric: Metric, answer: str) -> list[float]:
     answers = [None if given is None else answer for given in rows["prediction"]]
     replaced = dict.fromkeys(("prediction", "predicted_label", "predicted_label_norm"), answers)
     table = Table(rows.columns | replaced)
-    return variant_scores(table, compute(table, info, [name])[name])
+    return variant_scores(table, measure(table, info, [metric])[metric.name])

@@ -64,6 +64,7 @@ def join_sources(sources: Sequence[Run]) -> Run:
         table,
         next((source.language for source in sources if source.language), None),
         tasks={name: task for source in sources for name, task in source.tasks.items()},
+        scores=[score for source in sources for score in source.scores],
         notes=[note for source in sources for note in source.notes],
     )
 

@@ -1,13 +1,15 @@
 """What `agree`, `compare` and `report` work on: answers, and how they were made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from judgekit.core.errors import InputError
+from judgekit.core.errors import InputError, alternatives
 from judgekit.core.records import Score, Usage
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
+from judgekit.runs.task_rows import TaskRows
 
 
 @dataclass
@@ -27,6 +29,18 @@ class Run:
     def task(self, name: str) -> TaskInfo:
         return self.tasks.get(name) or TaskInfo(name=name, language=self.language)
 
+    def by_task(self, wanted: Sequence[str] = ()) -> dict[str, TaskRows]:
+        """The rows of the `wanted` tasks, or else of all."""
+        tables = self.table.split("task")
+        check_tasks(wanted, list(tables))
+        return {
+            name: TaskRows(
+                table.filled(), self.task(name), (s for s in self.scores if s.task == name)
+            )
+            for name, table in tables.items()
+            if name in wanted or not wanted
+        }
+
     def free_text_tasks(self, notes: list[str]) -> dict[str, Table]:
         """Each task that has written answers; the others are named in `notes`."""
         tasks = self.table.split("task")
@@ -43,3 +57,9 @@ class Run:
         if skipped := [name for name in tasks if name not in kept]:
             notes.append(f"Left out, as they have no written answers: {', '.join(skipped)}.")
         return kept
+
+
+def check_tasks(wanted: Sequence[str], known: list[str]) -> None:
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"There is no task {name!r}.{alternatives(name, known)}")

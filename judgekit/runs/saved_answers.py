@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
-from judgekit.metrics.metric_names import LABEL
+from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.reference_labels import labels_from_references
 from judgekit.options.score import ScoreOptions
 from judgekit.runs.opening import read_source
@@ -49,7 +49,7 @@ def read_saved(options: ScoreOptions, named: list[Task]) -> tuple[Run, dict[str,
             }
         )
         if (
-            set(metrics) & set(LABEL)
+            any("gold_label" in m.needs for m in map(built_in_metrics().get, metrics) if m)
             and has_references
             and not (labelled or any(table.get("gold_label")))
         ):

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from judgekit.agreement.intervals import independent_mean
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.records import Estimate, Score
+from judgekit.core.signature import Signature
 from judgekit.core.version import VERSION
-from judgekit.metrics import metric_names
+from judgekit.metrics.built_in import built_in_metrics
 
 MIXED = "average"
 """The metric's name where the tasks' primary metrics differ."""
@@ -25,20 +26,24 @@ def suite_scores(
             if lacking := sorted(set(tasks) - {score.task for score in primary}):
                 notes.append(f"No {suite} average for {system}, which lacks {', '.join(lacking)}.")
                 continue
+            if len({score.higher_is_better for score in primary}) > 1:
+                notes.append(f"No {suite} average: lower is better in only some of its tasks.")
+                continue
             metrics = {score.metric for score in primary}
             name = metrics.pop() if len(metrics) == 1 else MIXED
             averages.append(_average(suite, name, primary, primary=True))
             for metric in dict.fromkeys(score.metric for score in own):
                 shared = [s for s in own if s.metric == metric and s.value is not None]
                 # Not the judge, whose rubrics differ from task to task.
-                if metric != name and metric in metric_names.NAMES and len(shared) == len(tasks):
+                if metric != name and metric in built_in_metrics() and len(shared) == len(tasks):
                     averages.append(_average(suite, metric, shared, primary=False))
     return averages, notes
 
 
 def _average(suite: str, metric: str, scores: list[Score], *, primary: bool) -> Score:
     mean = independent_mean([Estimate(value=s.value, low=s.low, high=s.high) for s in scores])
-    parts = fingerprint(sorted((s.task, s.signature.partition("|version:")[0]) for s in scores))
+    signed = [(s.task, str(Signature.parse(s.signature).without("version"))) for s in scores]
+    parts = fingerprint(sorted(signed))
     return Score(
         task=suite,
         system=scores[0].system,
@@ -49,6 +54,7 @@ def _average(suite: str, metric: str, scores: list[Score], *, primary: bool) -> 
         missing=sum(score.missing for score in scores),
         signature=f"metric:{metric}|mean-of:{len(scores)}|tasks:{parts}|version:{VERSION}",
         failures=sum((Counter(score.failures) for score in scores), Counter()),
+        higher_is_better=scores[0].higher_is_better,
         cut_off=sum(score.cut_off for score in scores),
         unparsed=sum(score.unparsed for score in scores),
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import stdev
 from typing import Any
 
@@ -14,8 +14,8 @@ from judgekit.agreement.intervals import t_quantile, wilson
 from judgekit.core.records import Score
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.metrics import metric_names
 from judgekit.metrics.measured import Floats, Measured
+from judgekit.metrics.metric import Metric
 
 DRAWS = 1000
 MAX_RESAMPLED_UNITS = 5000
@@ -95,23 +95,23 @@ def _interval(
 
 
 def score_systems(
-    table: Table, info: TaskInfo, measured: Mapping[str, Measured], seed: int = 0
+    table: Table, info: TaskInfo, measured: Sequence[tuple[Metric, Measured]], seed: int = 0
 ) -> list[Score]:
     """A score for each system and metric of one task. The first metric is the primary one."""
     scores = []
     for system, positions in table.positions("system").items():
         rows = table.take(positions) if len(positions) < len(table) else table
-        for rank, (name, whole) in enumerate(measured.items()):
+        for rank, (metric, whole) in enumerate(measured):
             own = whole.take(positions)
             parts = variant_scores(rows, own)
             value = math.fsum(parts) / len(parts) if parts else None
             interval = None if value is None else _interval(rows, own, value, seed)
-            failures = _failures(rows, own, name)
+            failures = _failures(rows, own, metric)
             scores.append(
                 Score(
                     task=info.name,
                     system=system,
-                    metric=name,
+                    metric=metric.name,
                     primary=rank == 0,
                     value=value,
                     low=interval[0] if interval else None,
@@ -121,7 +121,8 @@ def score_systems(
                     signature=own.signature,
                     failures=failures,
                     cut_off=sum(map(bool, rows.columns.get("cut_off", ()))),
-                    unparsed=_unparsed(rows, own, name),
+                    unparsed=_unparsed(rows, own, metric),
+                    higher_is_better=metric.higher_is_better,
                     iterations=parts if info.iterated else None,
                     iteration_half_width=iteration_half_width(parts) if info.iterated else None,
                 )
@@ -129,27 +130,33 @@ def score_systems(
     return scores
 
 
-def _failures(rows: Table, measured: Measured, name: str) -> Counter[str]:
+def failure_column(table: Table, name: str) -> str:
+    """The column that says why a score is missing. A judge's criteria share the judge's."""
+    while name and f"{name}_failure" not in table:
+        name = name.rpartition("_")[0]
+    return f"{name}_failure"
+
+
+def _failures(rows: Table, measured: Measured, metric: Metric) -> Counter[str]:
     unscored = np.flatnonzero(~measured.scored).tolist()
     if not unscored:
         return Counter()
-    if name in metric_names.LABEL and "gold_label" in rows:
+    if "gold_label" in metric.needs and "gold_label" in rows:
         # A free-text template among a task's label templates has no accuracy to miss.
         unscored = [row for row in unscored if rows["gold_label"][row] is not None]
-    is_built_in = name in metric_names.NAMES
     failure, answers = rows.get("failure"), rows.get("prediction")
-    judge_failure = rows.get("judge_failure" if name.startswith("judge") else "")
+    own_failure = rows.get(failure_column(rows, metric.name))
 
     def reason(row: int) -> str:
-        if is_built_in and "prediction" in rows:
+        if len(metric.needs) > 1:
             return failure[row] or ("no answer" if answers[row] is None else "no reference")
-        return str(failure[row] or judge_failure[row] or "no value")
+        return str(failure[row] or own_failure[row] or "no value")
 
     return Counter(map(reason, unscored))
 
 
-def _unparsed(rows: Table, measured: Measured, name: str) -> int:
-    column = "predicted_tags" if name in metric_names.ENTITY else "predicted_label"
-    if name not in metric_names.LABEL + metric_names.ENTITY or column not in rows:
+def _unparsed(rows: Table, measured: Measured, metric: Metric) -> int:
+    if metric.parsed is None or not ("gold_label" in rows or "gold_tags" in rows):
         return 0
-    return sum(rows[column][row] is None for row in np.flatnonzero(measured.scored).tolist())
+    parsed = rows.get(metric.parsed)
+    return sum(parsed[row] is None for row in np.flatnonzero(measured.scored).tolist())

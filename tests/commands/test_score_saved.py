@@ -61,9 +61,13 @@ def test_warnings_name_what_a_metric_cannot_see():
 
 
 def test_a_saved_column_is_never_overwritten_nor_reported_as_computed():
-    result = judgekit.score(predictions=[ROWS[0] | {"rouge1": 0.1}])
-    [row] = read_rows(result.folder)
-    assert (row["rouge1"], row["saved_rouge1"]) == (pytest.approx(0.8), 0.1)
+    rows = [ROWS[0] | {"rouge1": 0.1}]
+    result = judgekit.score(predictions=rows)
+    assert (result.scores[0].value, read_rows(result.folder)[0]["rouge1"]) == (0.1, 0.1)
+    assert result.scores[0].signature.startswith("column:rouge1|")
+    assert "--column rouge1=''" in " ".join(result.notes)
+    [row] = read_rows(judgekit.score(predictions=rows, column={"rouge1": ""}).folder)
+    assert (row["rouge1"], row["original_rouge1"]) == (pytest.approx(0.8), 0.1)
 
 
 def test_out_never_overwrites_the_answers():

@@ -4,15 +4,14 @@ from scipy import stats
 
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.metrics.measure import measure
-from judgekit.runs.system_scores import score_systems
+from judgekit.runs.task_rows import TaskRows
 
 
 def score(name="x", iterated=False, **columns):
     size = len(next(iter(columns.values())))
     keys = {"id": list(map(str, range(size))), "system": ["s"] * size, "task": ["t"] * size}
     table, info = Table(keys | columns), TaskInfo(name="t", iterated=iterated)
-    [found] = score_systems(table, info, measure(table, info, [name]))
+    [found] = TaskRows(table, info).scores([name])
     return found
 
 

@@ -15,7 +15,7 @@ from judgekit.findings.agree import find_agreement
 from judgekit.findings.results import Agreement
 from judgekit.findings.summary import ScoreResult
 from judgekit.judge.grading import Judged
-from judgekit.metrics import metric_names
+from judgekit.metrics.built_in import built_in_metrics
 from judgekit.models.session import Session
 from judgekit.options.agree import VerdictOptions
 from judgekit.options.declare import takes
@@ -187,7 +187,7 @@ def _why_incomplete(
         return f"{lacking:,} replies are not in the cache. Import them, or run without --offline."
     if lacking:
         return f"{lacking:,} calls failed. {_RESUME}"
-    asked_for = (s for s in scores if s.metric in metric_names.NAMES or s.task in judged)
+    asked_for = (s for s in scores if s.metric in built_in_metrics() or s.task in judged)
     for score in asked_for:
         if score.value is None and (score.primary or score.metric == "judge"):
             reasons = ", ".join(score.failures)

@@ -14,8 +14,7 @@ from judgekit.core.task_info import TaskInfo
 from judgekit.judge.asking import check_weighting
 from judgekit.judge.grading import check_rows, judge_signature, open_judges
 from judgekit.judge.rubric import load_rubric
-from judgekit.metrics.measure import numeric_columns
-from judgekit.metrics.metric_names import ENTITY, LABEL, check_metric
+from judgekit.metrics.built_in import find_metric
 from judgekit.models.cache import cache_folder
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
@@ -188,13 +187,13 @@ def _blank_rows(plans: list[Plan]) -> dict[str, Table]:
 
 
 def _check_metrics(info: TaskInfo, task: Task | None, saved: Run | None) -> None:
-    columns = numeric_columns(saved.table) if saved else []
+    columns = saved.table.numeric_columns() if saved else []
     for name in info.metrics:
-        check_metric(name, columns)
-        if name in LABEL and task and not saved and not _has_labels(task):
+        needs = find_metric(name, columns).needs
+        if "gold_label" in needs and task and not saved and not _has_labels(task):
             raise InputError(f"{name} scores labels, which {info.name} lacks. Use exact_match.")
         if (
-            name in ENTITY
+            "gold_tags" in needs
             and info.kind != "entities"
             and not (saved and "gold_tags" in saved.table)
         ):

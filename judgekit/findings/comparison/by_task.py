@@ -10,10 +10,11 @@ from judgekit.core.task_info import TaskInfo
 from judgekit.findings.comparison import comparable
 from judgekit.findings.comparison.ranking import Contest
 from judgekit.findings.comparison.shared_items import hold_contest
-from judgekit.metrics import metric_names
-from judgekit.metrics.measure import numeric_columns
+from judgekit.metrics.built_in import built_in_metrics, find_metric
+from judgekit.metrics.metric import role_of
 from judgekit.options.compare import CompareOptions
 from judgekit.runs.run import Run
+from judgekit.runs.task_rows import TaskRows
 
 
 def told_apart(sources: list[Run]) -> list[Run]:
@@ -42,9 +43,9 @@ def task_contest(
     sources, tables = [source for source, _ in parts], [rows for _, rows in parts]
     info = next((one.tasks[task] for one in sources if task in one.tasks), sources[0].task(task))
     metric = options.metric or _default_metric(info, tables)
-    if metric not in metric_names.NAMES and not any(metric in rows for rows in tables):
-        columns = [name for source in sources for name in numeric_columns(source.table)]
-        metric_names.check_metric(metric, columns)
+    if metric not in built_in_metrics() and not any(metric in rows for rows in tables):
+        columns = [name for source in sources for name in source.table.numeric_columns()]
+        find_metric(metric, columns)
         return f"{task} is left out: it has no {metric} scores."
 
     signatures = comparable.signatures_of(sources, task, metric)
@@ -56,17 +57,16 @@ def task_contest(
     comparable.check_same_items(task, [(source.name, rows) for source, rows in parts])
 
     table = Table.join(tables) if len(tables) > 1 else tables[0]
-    if metric in metric_names.NAMES and not all(metric in rows for rows in tables):
-        table = Table({name: values for name, values in table.columns.items() if name != metric})
-    contest = hold_contest(table, info, metric, options.seed)
+    task_rows = TaskRows(table, info, (s for one in sources for s in one.scores if s.task == task))
+    contest = hold_contest(task_rows, metric, options.seed)
     if isinstance(contest, str):
         return f"{task} is left out: {contest}."
     notes = [f"As allowed, {clause}." for clause in differences.values()]
-    if metric.startswith("judge") and any("|estimate:" in one for one in signatures.values()):
+    if any("estimate" in one for one in signatures.values()) and role_of(metric) == "judge":
         notes.append("Only the judged sample is used, so scores differ from the run's estimates.")
     if len(parts) > 1 and (unsigned := [name for name in contest.scores if name not in signatures]):
         notes.append(f"No signature shows how these were made: {', '.join(unsigned)}.")
-    return replace(contest, notes=[*contest.notes, *notes])
+    return replace(contest, notes=[*contest.notes, *notes, *task_rows.notes])
 
 
 def _default_metric(info: TaskInfo, tables: Sequence[Table]) -> str:
@@ -82,7 +82,7 @@ def suite_averages(sources: Sequence[Run], contests: dict[str, Contest]) -> list
     for suite in dict.fromkeys(score.task for source in sources for score in source.scores):
         members = [contests.get(name) for name, info in tasks.items() if suite in info.suites]
         held = [contest for contest in members if contest]
-        if len(held) == len(members) > 1:
+        if len(held) == len(members) > 1 and len({one.higher_is_better for one in held}) == 1:
             systems = [name for name in held[0].scores if all(name in one.scores for one in held)]
             if systems:
                 averages.append(Contest.average(suite, held, systems))

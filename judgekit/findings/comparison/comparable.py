@@ -6,36 +6,29 @@ from typing import Any
 from judgekit.core.errors import InputError
 from judgekit.core.signature import Signature
 from judgekit.core.table import Table
+from judgekit.metrics.metric import role_of
 from judgekit.runs.run import Run
 
-HARMLESS = ("version", "estimate")
-"""`estimate` marks a judge sample, and a comparison uses only the items that were judged."""
+
+def signature_differences(signatures: dict[str, Signature]) -> dict[str, str]:
+    """For each part in which the systems' signatures differ, a clause with two of its values."""
+    first = next(iter(signatures), "")
+    return {
+        part: f"{part} is {signatures[first].get(part, 'unset')} for {first} but "
+        f"{signature.get(part, 'unset')} for {system}"
+        for system, signature in signatures.items()
+        for part in signatures[first].differences(signature)
+    }
 
 
-def signature_differences(signatures: dict[str, str]) -> dict[str, str]:
-    """For each key on which the systems' signatures differ, a clause with two of its values."""
-    parts = {system: Signature.parse(signature) for system, signature in signatures.items()}
-    differences = {}
-    for key in dict.fromkeys(key for own in parts.values() for key in own if key not in HARMLESS):
-        holders = {own.get(key, "unset"): system for system, own in parts.items()}
-        if len(holders) > 1:
-            (one, first), (other, second), *_ = holders.items()
-            differences[key] = f"{key} is {one} for {first} but {other} for {second}"
-    return differences
-
-
-def signatures_of(sources: Sequence[Run], task: str, metric: str) -> dict[str, str]:
-    """By system. A metric that the runs did not record is computed now, alike for all; then
-    another that they all recorded shows how the answers were made."""
-    by_metric: dict[str, dict[str, str]] = {}
-    for source in sources:
-        for score in source.scores:
-            if score.task == task:
-                by_metric.setdefault(score.metric, {})[score.system] = score.signature
-    by_preference = sorted(by_metric, key=lambda name: (name != metric, name.startswith("judge")))
-    if metric.startswith("judge"):
-        return by_metric.get(metric, {})
-    return max(map(by_metric.__getitem__, by_preference), key=len, default={})
+def signatures_of(sources: Sequence[Run], task: str, metric: str) -> dict[str, Signature]:
+    """By system. If a run did not record the metric, it is computed now in the same way for all,
+    and only the parts about how the systems were asked can differ."""
+    stored = [score for source in sources for score in source.scores if score.task == task]
+    own = {s.system: Signature.parse(s.signature) for s in stored if s.metric == metric}
+    asked = {s.system: Signature.parse(s.signature).halves()[1] for s in stored}
+    role = role_of(metric)
+    return own if role == "judge" or (role == "metric" and own.keys() == asked.keys()) else asked
 
 
 def refusal(task: str, differences: dict[str, str], allowed: Collection[str]) -> str | None:

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from typing import Any, Self
 
 import numpy as np
+from pydantic import Field
 
 from judgekit.agreement.correlation import settled
 from judgekit.agreement.differences import ALPHA, Means, holm, tied_groups
@@ -44,6 +45,8 @@ class Comparison(Record):
     standings: list[Standing]
     differences: list[Difference]
     notes: list[str]
+    higher_is_better: bool = Field(default=True, exclude_if=bool)
+    """Written only when it is false. The best system is first either way."""
 
 
 class CompareResult(Result):
@@ -80,6 +83,7 @@ class Contest:
     metric: str
     items: int
     percent: bool
+    higher_is_better: bool
     span: float
     """From the metric's lowest possible score to its highest; infinite if that is unknown."""
     scores: dict[str, Estimate]
@@ -105,6 +109,7 @@ class Contest:
             metric=metrics.pop() if len(metrics) == 1 else "average",
             items=sum(task.items for task in tasks),
             percent=all(task.percent for task in tasks),
+            higher_is_better=tasks[0].higher_is_better,
             span=sum(task.span for task in tasks) / len(tasks),
             scores={
                 name: independent_mean([task.scores[name] for task in tasks]) for name in systems
@@ -115,7 +120,7 @@ class Contest:
         )
 
     def comparison(self) -> Comparison:
-        values = settled(self.means.values)
+        values = settled(self.means.values) * (1 if self.higher_is_better else -1)
         order = np.argsort(-values, kind="stable")
         values, systems = values[order], np.array(list(self.scores), dtype=object)[order].tolist()
         means = Means(values, self.means.covariance[np.ix_(order, order)], self.means.degrees)
@@ -142,6 +147,7 @@ class Contest:
             standings=standings,
             differences=differences,
             notes=self.notes,
+            higher_is_better=self.higher_is_better,
         )
 
 
@@ -195,4 +201,4 @@ def _reason(standings: list[Standing], differences: list[Difference]) -> str:
     if not any(one.separated for one in differences):
         return f"No two of the {others + 1} systems can be told apart."
     rivals = " or ".join(level) if len(level) <= 2 else f"{len(level)} of the other {others}"
-    return f"{best} has the top score, but cannot be told apart from {rivals}."
+    return f"{best} has the best score, but cannot be told apart from {rivals}."

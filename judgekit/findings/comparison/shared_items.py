@@ -1,6 +1,5 @@
 """Scoring one task's systems on the items that they share."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,21 +8,20 @@ from judgekit.agreement.bootstrap import draw_counts, group_inputs
 from judgekit.agreement.differences import Means
 from judgekit.agreement.intervals import Codes, Floats
 from judgekit.agreement.paired import encode
-from judgekit.core.records import Estimate
+from judgekit.core.records import Estimate, are_shares
 from judgekit.core.table import Table
-from judgekit.core.task_info import TaskInfo
 from judgekit.findings.comparison.ranking import Contest
-from judgekit.metrics.measure import measure
 from judgekit.metrics.measured import Measured
 from judgekit.runs.system_scores import resample, score_systems
+from judgekit.runs.task_rows import TaskRows
 
 DRAWS = 2000
 _FOR_SCORING = ("id", "system", "variant", "weight")
 
 
-def hold_contest(table: Table, info: TaskInfo, metric: str, seed: int) -> Contest | str:
+def hold_contest(task: TaskRows, metric: str, seed: int) -> Contest | str:
     """The contest, or a clause that says why there can be none."""
-    measured = measure(table, info, [metric])[metric]
+    table, info, measured = task.table, task.info, task.measure([metric])[metric]
     system, names = encode(table["system"])
     competes = np.bincount(system, measured.scored) > 0
     if not competes.any():
@@ -40,7 +38,7 @@ def hold_contest(table: Table, info: TaskInfo, metric: str, seed: int) -> Contes
     kept = shared[np.lexsort((asked[shared], system[shared]))].tolist()
     rows = Table({name: table[name] for name in _FOR_SCORING if name in table}).take(kept)
     measured = measured.take(kept)
-    scores = score_systems(rows, info, {metric: measured}, seed)
+    scores = score_systems(rows, info, [(task.metric(metric), measured)], seed)
     own_item = np.unique(item[kept[: len(kept) // len(scores)]], return_inverse=True)[1]
     items = int(own_item.max()) + 1
     span = measured.bounds[1] - measured.bounds[0]
@@ -55,7 +53,8 @@ def hold_contest(table: Table, info: TaskInfo, metric: str, seed: int) -> Contes
         task=info.name,
         metric=metric,
         items=items,
-        percent=info.percent and math.isfinite(span),  # A rating from 1 to 5 is no share.
+        percent=info.percent and are_shares(scores),
+        higher_is_better=task.metric(metric).higher_is_better,
         span=span,
         scores={
             one.system: Estimate(value=one.value, low=one.low, high=one.high) for one in scores

@@ -54,7 +54,7 @@ def decision(tasks: Sequence[Section], suites: Sequence[Section]) -> Decision:
     if not wins:
         return Decision(f"No system leads on any of the {len(ranked)} tasks.")
     leads = _listed(f"{system} on {count}" for system, count in wins.most_common(3))
-    return Decision(f"Of {len(ranked)} tasks, the highest score is that of {leads}.", _UNTESTED)
+    return Decision(f"Of {len(ranked)} tasks, the best score is that of {leads}.", _UNTESTED)
 
 
 _UNTESTED = "judgekit compare tests whether the differences are more than chance."
@@ -86,9 +86,9 @@ def _leader(section: Section, ranking: list[Score]) -> Decision:
     second = ranking[1]
     if second.value == best.value:
         tied = _listed(score.system for score in ranking if score.value == best.value)
-        return Decision(f"{tied} share the highest score{where}: {best.metric} {value(best)}.")
+        return Decision(f"{tied} share the best score{where}: {best.metric} {value(best)}.")
     against = f"against {value(second)} for {second.system}"
-    return Decision(f"{best.system} scores highest{where}: {result}, {against}.", _UNTESTED)
+    return Decision(f"{best.system} scores best{where}: {result}, {against}.", _UNTESTED)
 
 
 def scope(table: Table) -> str:

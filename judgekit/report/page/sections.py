@@ -13,9 +13,7 @@ from judgekit.agreement.paired import Paired, choose_rows
 from judgekit.core.records import Score, are_shares
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.findings.columns import TaskColumns
 from judgekit.findings.results import Agreement, People
-from judgekit.metrics.measure import numeric_columns
 from judgekit.metrics.reference_labels import labels_from_references
 from judgekit.report.page import charts as page_charts
 from judgekit.runs.run import Run
@@ -68,7 +66,7 @@ class Section:
     @cached_property
     def listed_values(self) -> dict[str, Floats]:
         """With any human label, which shows who is right where the other two disagree."""
-        labels = numeric_columns(Table({"human": self.table.get("human")}))
+        labels = Table({"human": self.table.get("human")}).numeric_columns()
         return self.values | {name: self.table.numbers(name) for name in labels}
 
     def sizes(self, system: str) -> str:
@@ -79,7 +77,7 @@ class Section:
 
     def ranking(self, metric: str) -> list[Score]:
         found = [s for s in self.scores.values() if s.metric == metric and s.value is not None]
-        return sorted(found, key=lambda score: -(score.value or 0))
+        return sorted(found, key=lambda score: -score.merit)
 
     def show(self, value: float | None, metric: str) -> str:
         if value is None:
@@ -194,7 +192,7 @@ def task_sections(
     source: Run, agreement: list[Agreement], people: Sequence[People]
 ) -> list[Section]:
     sections = []
-    for rows in TaskColumns.each(source):
+    for rows in source.by_task().values():
         scores = _scores_of(source, rows.info.name)
         found = next((one for one in agreement if one.task == rows.info.name), None)
         if found:

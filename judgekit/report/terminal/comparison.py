@@ -31,6 +31,7 @@ def comparison_tables(found: Comparison, *, details: bool) -> list[TextTable]:
         for one in found.standings
     ]
     title = f"{found.task}: {found.metric} on {counted(found.items, 'shared item')}"
+    title += "" if found.higher_is_better else " (lower is better)"
     headers = ["system", "rank", found.metric, "behind the best", "group"]
     tables = [TextTable(title, headers, rows, " ".join([found.reason, *found.notes]))]
     if details and found.differences:

@@ -66,7 +66,7 @@ def _show_systems(by_system: dict[str, list[Score]], percent: bool, console: Con
     """The primary metric and the judge with their intervals, then the other metrics without."""
     main: dict[str, dict[str, str]] = {}
     others: dict[str, dict[str, str]] = {}
-    for system, own in sorted(by_system.items(), key=lambda item: -(item[1][0].value or 0)):
+    for system, own in sorted(by_system.items(), key=lambda item: -item[1][0].merit):
         leading = [score for score in own if score.primary or score.metric == "judge"]
         main[system] = {score.metric: _estimate(score, percent) for score in leading}
         main[system]["n"] = f"{own[0].n:,}"

@@ -70,7 +70,7 @@ def test_scores_are_ranked_with_wilsons_intervals_and_a_missing_one_is_not_zero(
         ]
     ]
     assert page.text("h1") == (
-        "b scores highest: rouge1 1.000 (95% interval 0.439 to 1.000), against 0.250 for a."
+        "b scores best: rouge1 1.000 (95% interval 0.439 to 1.000), against 0.250 for a."
     )
     assert page.tables("words")[0] == [["b", "1 missing in rouge1 (no answer: 1)"]]
     assert "did not all answer" not in page.html
@@ -85,7 +85,7 @@ def test_n_does_not_hide_that_fewer_rows_were_judged(cli):
 
 def test_a_tie_has_no_leader(cli):
     page = report(cli, write_rows(answers("a", 2) + answers("b", 2)))
-    assert page.text("h1") == "a and b share the highest score: rouge1 0.500."
+    assert page.text("h1") == "a and b share the best score: rouge1 0.500."
 
 
 def test_systems_with_different_inputs_come_with_a_warning(cli):

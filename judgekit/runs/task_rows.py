@@ -1,0 +1,227 @@
+"""One task's rows and their scores. Every command gets its numbers from here."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from judgekit.agreement.paired import Paired
+from judgekit.core.errors import InputError, suggestion
+from judgekit.core.records import Score, Slice
+from judgekit.core.signature import Signature
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.core.version import VERSION
+from judgekit.metrics.built_in import built_in_metrics, find_metric
+from judgekit.metrics.measured import Floats, Measured
+from judgekit.metrics.metric import Metric, measure, role_of
+from judgekit.runs.baselines import baseline
+from judgekit.runs.judge_sample import estimate_from_sample
+from judgekit.runs.system_scores import score_systems
+
+MOST_GROUPS = 200
+NO_GROUP = "(empty)"
+
+
+class TaskRows:
+    """A name means the column of that name or, where there is none, the built-in metric."""
+
+    def __init__(self, table: Table, info: TaskInfo, stored: Iterable[Score] = ()) -> None:
+        self.table, self.info = table, info
+        self.notes: list[str] = []
+        self.stored = {(s.system, s.metric): s for s in stored if role_of(s.metric) != "human"}
+        """A run's own scores. People's are left out, as labels are added after a run."""
+        self.signatures: dict[str, Signature] = {}
+        """How each column of scores was made, where that is known."""
+        self.setups: dict[str, Signature] = {}
+        """How each system was asked, where that is known."""
+        for (system, name), score in self.stored.items():
+            self.signatures[name], self.setups[system] = Signature.parse(score.signature).halves()
+        self.values: dict[str, Floats] = {}
+        """Each row's score, for the names that have been loaded."""
+        self._lower = {s.metric for s in self.stored.values() if not s.higher_is_better}
+        self._metrics: dict[str, Metric] = {}
+        self._measured: dict[str, Measured] = {}
+
+    def has(self, name: str) -> bool:
+        return name in self.table or name in self.values or name in built_in_metrics()
+
+    def use(self, metric: Metric) -> None:
+        """Compute this metric wherever its name is asked for."""
+        self._metrics[metric.name] = metric
+
+    def metric(self, name: str) -> Metric:
+        if name not in self._metrics:
+            self._metrics[name] = self._find(name)
+        return self._metrics[name]
+
+    def _find(self, name: str) -> Metric:
+        built_in = built_in_metrics().get(name)
+        if built_in is None and (name in self.table or name in self.values):
+            return Metric.of_column(name, higher_is_better=name not in self._lower)
+        if built_in is None or not self.table.has_values(name):
+            return find_metric(name, self.table.numeric_columns())
+        column = Metric.of_column(name, higher_is_better=built_in.higher_is_better)
+        if built_in.needs_model or not self._can_compute(built_in):
+            return column
+        # Where files are joined, one of them may have the column and another not.
+        cells = zip(self.table["system"], self.table[name], strict=True)
+        if {system for system, value in cells if value is not None} != set(self.table["system"]):
+            return built_in
+        if "metric" in self.signatures.get(name, ()):
+            return replace(column, parsed=built_in.parsed) if built_in.is_mean else built_in
+        return built_in if name not in self.signatures and self._is_ours(built_in) else column
+
+    def _can_compute(self, metric: Metric) -> bool:
+        needed = {"references" if name == "gold_label" else name for name in metric.needs}
+        return needed <= self.table.columns.keys()
+
+    def _is_ours(self, metric: Metric) -> bool:
+        """Whether the user's column of this name holds what the built-in metric gives."""
+        name = metric.name
+        theirs = measure(self.table, self.info, [Metric.of_column(name)])[name].statistics[:, 0]
+        try:
+            ours = measure(self.table, self.info, [metric])[name]
+        except InputError:  # Such as free text, beside a column that is named accuracy.
+            return False
+        unlike = len(theirs)
+        if ours.per_row is not None:
+            unlike = int((~np.isclose(theirs, ours.per_row, atol=1e-6, equal_nan=True)).sum())
+        if not unlike:
+            self._measured[name] = ours
+            return True
+        self.notes.append(
+            f"{self.info.name}: the {name} scores are the file's own column. They differ from "
+            f"judgekit's {name} on {unlike:,} of {len(theirs):,} rows. To have judgekit compute "
+            f"them, add --column {name}=''"
+        )
+        return False
+
+    def measure(self, names: Sequence[str]) -> dict[str, Measured]:
+        """Several at once, as ROUGE's variants share one pass over the text."""
+        metrics = [self.metric(name) for name in names]
+        new = [metric for metric in metrics if metric.name not in self._measured]
+        added = {name: _cells(own) for name, own in self.values.items() if name not in self.table}
+        self._measured |= measure(Table(self.table.columns | added), self.info, new)
+        return {name: self._measured[name] for name in names}
+
+    def load(self, names: Sequence[str]) -> None:
+        for name, measured in self.measure([n for n in names if n not in self.values]).items():
+            if measured.per_row is None:
+                raise InputError(
+                    f"{name} scores a whole corpus, not each answer. Name a metric that scores "
+                    "each answer, such as rouge1, chrf or accuracy."
+                )
+            self.values[name] = measured.per_row
+
+    def __getitem__(self, name: str) -> Floats:
+        self.load([name])
+        return self.values[name]
+
+    def pair(self, metric: Floats, target: Floats) -> Paired:
+        return replace(self._paired, metric=metric, target=target)
+
+    @cached_property
+    def _paired(self) -> Paired:
+        blank = np.zeros(len(self.table))
+        return Paired.of(blank, blank, self.table["id"], self.table["system"])
+
+    def computed_columns(self, names: Sequence[str]) -> dict[str, list[Any]]:
+        """Each row's score, for those of the names that are computed and that score single rows."""
+        measured = self.measure([name for name in names if self.metric(name).needs])
+        return {n: _cells(own.per_row) for n, own in measured.items() if own.per_row is not None}
+
+    def scores(self, names: Sequence[str], seed: int = 0) -> list[Score]:
+        """Each system's score on each name, with its interval. The first is the primary one."""
+        systems = dict.fromkeys(self.table["system"])
+        # A run leaves out an optional metric for the systems that cannot have it.
+        is_one_run = systems.keys() == {system for system, _ in self.stored}
+        known = {name for _, name in self.stored} if is_one_run else set()
+        fresh = self._score([name for name in names if name not in known], seed)
+        found = {(score.system, score.metric): score for score in fresh} | self.stored
+        return [
+            score.model_copy(update={"primary": name == names[0]})
+            for system in systems
+            for name in names
+            if (score := found.get((system, name)))
+            and (name == names[0] or score.n or (score.missing and not self._is_optional(name)))
+        ]
+
+    def _is_optional(self, name: str) -> bool:
+        return name in self._metrics and self._metrics[name].optional
+
+    def _score(self, names: Sequence[str], seed: int) -> list[Score]:
+        measured = self.measure(names)
+        pairs = [(self.metric(name), own) for name, own in measured.items()]
+        scores = score_systems(self.table, self.info, pairs, seed)
+        by_system = self.table.split("system") if "gold_label" in self.table else {}
+        for at, score in enumerate(scores):
+            metric, signature = self.metric(score.metric), Signature.parse(score.signature)
+            if not metric.needs:
+                signature = self.signatures.get(metric.name, signature)
+            update: dict[str, Any] = {
+                "signature": str(signature + self.setups.get(score.system, {}) + _RELEASE)
+            }
+            if by_system and score.n and metric.has_baseline:
+                update["baseline"] = baseline(by_system[score.system], self.info, metric)
+            scores[at] = score.model_copy(update=update)
+        return estimate_from_sample(self, scores)
+
+    def groups(self, column: str) -> dict[str, Self]:
+        """The rows that have each value of a column, in the order of the values."""
+        if column not in self.table:
+            names = [name for name in self.table.columns if role_of(name) == "metric"]
+            hint = suggestion(column, names) or f" Its columns are: {', '.join(names)}."
+            raise InputError(f"--by {column}: {self.info.name} has no such column.{hint}")
+        positions = _positions_by_group(self.table[column])
+        if len(positions) > MOST_GROUPS:
+            raise InputError(
+                f"--by {column}: the column has {len(positions):,} different values, and the limit "
+                f"is {MOST_GROUPS}. Add a column that sorts the rows into fewer groups."
+            )
+        return {group: self.take(rows) for group, rows in positions.items()}
+
+    def take(self, positions: Sequence[int]) -> Self:
+        """These rows alone. What has been measured on the whole task is not measured again."""
+        part = type(self)(self.table.take(positions), self.info)
+        part._metrics = self._metrics
+        part.signatures, part.setups, part._lower = self.signatures, self.setups, self._lower
+        part.values = {name: own[list(positions)] for name, own in self.values.items()}
+        part._measured = {name: own.take(positions) for name, own in self._measured.items()}
+        return part
+
+    def slices(self, names: Sequence[str], column: str, seed: int = 0) -> list[Slice]:
+        self.measure(names)
+        return [
+            Slice(column=column, group=group, **score.model_dump(include=set(Slice.model_fields)))
+            for group, rows in self.groups(column).items()
+            for score in rows.scores(names, seed)
+        ]
+
+
+_RELEASE: Mapping[str, str] = {"version": VERSION}
+
+
+def _cells(values: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def _positions_by_group(cells: list[Any]) -> dict[str, list[int]]:
+    """A row whose cell is a list, such as of tags, is in the group of each."""
+    found: dict[Any, list[int]] = {}
+    for row, cell in enumerate(cells):
+        values = cell if isinstance(cell, list) and cell else [cell]
+        for value in dict.fromkeys(map(_group_value, values)):
+            found.setdefault(value, []).append(row)
+    in_order = sorted(found, key=lambda value: (value == NO_GROUP, isinstance(value, str), value))
+    return {str(value): found[value] for value in in_order}
+
+
+def _group_value(cell: Any) -> str | float:
+    """2 and 2.0 are one group, and so are texts that differ only in spaces around them."""
+    if type(cell) in (int, float):
+        return int(cell) if cell == int(cell) else float(cell)
+    return (str(cell).strip() if cell not in (None, []) else "") or NO_GROUP
