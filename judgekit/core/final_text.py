@@ -1,6 +1,79 @@
-"""Finding the answer in a reply that may open with reasoning."""
+"""The one place that tells a reply's final text from the reasoning that comes with it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+# What opens and what closes reasoning in each family of models. Letter case is ignored.
+_TAGS = "think thinking thought reasoning scratchpad seed:think mm:think longcat_think"
+_REASONING = {
+    **{f"<{tag}>": f"</{tag}>" for tag in _TAGS.split()},
+    "[think]": "[/think]",
+    "[thinking]": "[/thinking]",
+    "◁think▷": "◁/think▷",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|start_thinking|>": "<|end_thinking|>",
+    "<|inner_prefix|>": "<|inner_suffix|>",
+    "<|channel>thought": "<channel|>",
+}
+# What some of those models then put around the answer.
+_AROUND_ANSWER = {
+    "<answer>": "</answer>",
+    "<response>": "</response>",
+    "<|begin_of_solution|>": "<|end_of_solution|>",
+    "<|start_response|>": "<|end_response|>",
+}
+_MARKER = re.compile("|".join(map(re.escape, [*_REASONING, *_REASONING.values()])), re.I | re.A)
+
+# The harmony format. A server that drops special tokens leaves "analysis...assistantfinal...".
+_CHANNEL = re.compile(
+    r"<\|channel\|>\s*(analysis|commentary|final)\b(?:.{0,80}?<\|message\|>)?", re.I
+)
+_END_OF_MESSAGE = re.compile(r"<\|(?:return|end|call|start|endoftext)\|>", re.I)
+_BARE_ANALYSIS = re.compile(r"\s*(?:assistant)?analysis(\w)[\w'’]*[,:.]?\s+[^\s=]")
+_BARE_FINAL = "assistantfinal"
+
+_IN_SENTENCE = re.compile(r"[\w,] \(?\Z")
+_SENTENCE_GOES_ON = re.compile(r"[.,;:)](?!\w)| +(\w)")
+_QUOTES = ("``", '""', "''", "“”", "‘’", "«»")
+_LOOK_BACK = 200
+
+
+def final_text(raw: str) -> str | None:
+    """The text after the reasoning, or `raw` itself if it has no reasoning.
+
+    None if reasoning was opened and never closed. If nothing follows the last block of
+    reasoning, the text before that block is the final text.
+    """
+    text: str | None = raw
+    if "<|" in raw or "analysis" in raw or _BARE_FINAL in raw:
+        text = _final_channel(raw)
+    if text and ("<" in text or "[" in text or "◁" in text):
+        return _after_blocks(text)
+    return text
+
+
+def has_reasoning(raw: str) -> bool:
+    """Whether the text holds reasoning, closed or not."""
+    return final_text(raw) != raw
+
+
+def join_parts(content: object) -> str:
+    """A message's content as one text, with any reasoning parts first, inside `<think>`.
+
+    Parts without text, such as images and tool calls, are left out.
+    """
+    thoughts, texts = [], []
+    for part in content if isinstance(content, list | tuple) else [content]:
+        is_thought = isinstance(part, Mapping) and (
+            part.get("thought") is True
+            or re.search("think|reason|thought", str(part.get("type") or list(part)), re.I)
+        )
+        if is_thought:
+            thoughts.append(_text_of(part))
+        elif not isinstance(part, Mapping) or "tool" not in str(part.get("type")):
+            texts.append(_text_of(part))
+    reasoning = "\n".join(filter(None, thoughts))
+    return (f"<think>{reasoning}</think>" if reasoning else "") + "".join(texts)
 
 
 def extract_answer(raw: str, stop: Sequence[str], cut_off: bool) -> str | None:
@@ -8,11 +81,104 @@ def extract_answer(raw: str, stop: Sequence[str], cut_off: bool) -> str | None:
 
     None if the reply ended before an answer began. `cut_off` says that it met the token limit.
     """
-    # A chat template may have opened the tag, so only the closing one is sure to be there.
-    text = raw.rpartition("</think>")[2]
-    if text.lstrip().startswith("<think>") or (cut_off and not text.strip()):
+    text = final_text(raw)
+    if text is None or (cut_off and not text.strip()):
         return None
     # A blank line before the answer does not end it, but "\nQuestion:" does.
     start = len(text) - len(text.lstrip())
     found = (text.find(string, 0 if string.strip() else start) for string in stop if string)
     return text[: min((at for at in found if at >= 0), default=len(text))].strip()
+
+
+def _text_of(part: object) -> str:
+    if isinstance(part, Mapping):
+        keys = ("text", "thinking", "reasoning", "content", "summary")
+        return _text_of(next((part[key] for key in keys if part.get(key)), ""))
+    if isinstance(part, str):
+        return part
+    return "".join(map(_text_of, part)) if isinstance(part, Iterable) else ""
+
+
+def _final_channel(raw: str) -> str | None:
+    channels = [found for found in _CHANNEL.finditer(raw) if not _is_code(raw, 0, *found.span())]
+    if finals := [found for found in channels if found[1].lower() == "final"]:
+        return _END_OF_MESSAGE.split(raw[finals[-1].end() :], maxsplit=1)[0]
+    if channels and not _IN_SENTENCE.search(raw[: channels[0].start()]):
+        return None
+    start = raw.rfind(_BARE_FINAL)
+    end = start + len(_BARE_FINAL)
+    if start >= 0 and (
+        raw.lstrip().startswith("analysis")
+        or not (_is_code(raw, 0, start, end) or _is_in_sentence(raw, start, end))
+    ):
+        return raw[end:]
+    opening = _BARE_ANALYSIS.match(raw)
+    return None if opening and opening[1].isupper() else raw
+
+
+def _after_blocks(text: str) -> str | None:
+    before, start = "", 0  # The latest text outside reasoning, and where the last block ended.
+    opened: re.Match[str] | None = None
+    mentioned = -_LOOK_BACK
+    for found in _MARKER.finditer(text):
+        marker, (left, right) = found[0].lower(), found.span()
+        if opened:
+            if marker != _REASONING[opened[0].lower()] or _is_quoted(text, left, right):
+                continue
+            if not (_follows_word(text, opened.start()) and _goes_on(text, right)):
+                outside = text[start : opened.start()]
+                before, start = outside if outside.strip() else before, right
+            opened = None
+        elif _is_code(text, start, left, right):
+            mentioned = right
+        elif marker in _REASONING:
+            if _follows_word(text, left) and text[right : right + 1] in " .,;:)…":
+                mentioned = right
+            else:
+                opened = found
+        elif not _is_in_sentence(text, left, right) and (
+            left - mentioned >= _LOOK_BACK or "\n" in text[mentioned:left]
+        ):
+            # A chat template may have opened the reasoning, so a closing marker is enough.
+            before, start = "", right
+    if opened:
+        return None
+    if not start:
+        return text
+    return _unwrapped(text[start:] if text[start:].strip() or not before else before)
+
+
+def _unwrapped(text: str) -> str:
+    bare = text.strip()
+    for opening, closing in _AROUND_ANSWER.items():
+        if bare[: len(opening)].lower() == opening and bare[-len(closing) :].lower() == closing:
+            return bare[len(opening) : -len(closing)]
+    return text
+
+
+def _is_quoted(text: str, left: int, right: int) -> bool:
+    return left > 0 and text[left - 1] + text[right : right + 1] in _QUOTES
+
+
+def _is_code(text: str, start: int, left: int, right: int) -> bool:
+    """Whether the marker from `left` to `right` is in quotes, in backticks or in a code block."""
+    if _is_quoted(text, left, right):
+        return True
+    if text.count("```", start, left) % 2:
+        return text.count("```", right) % 2 == 1
+    line_before = text[max(start, left - _LOOK_BACK) : left].rpartition("\n")[2]
+    line_after = text[right : right + _LOOK_BACK].partition("\n")[0]
+    return line_before.count("`") % 2 == 1 and line_after.count("`") % 2 == 1
+
+
+def _is_in_sentence(text: str, left: int, right: int) -> bool:
+    return _follows_word(text, left) and _goes_on(text, right)
+
+
+def _follows_word(text: str, left: int) -> bool:
+    return bool(_IN_SENTENCE.search(text, max(0, left - 3), left))
+
+
+def _goes_on(text: str, right: int) -> bool:
+    found = _SENTENCE_GOES_ON.match(text, right)
+    return found is not None and (found[1] is None or found[1].islower())
