@@ -65,17 +65,21 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 class OpenAIClient:
     """For `server/` models and for the Batch API."""
 
-    def __init__(self, name: str, address: str | None, timeout: float) -> None:
+    def __init__(
+        self, name: str, address: str | None, timeout: float, key_variable: str | None = None
+    ) -> None:
         import openai
 
         self._openai = openai
         self._is_private = name.startswith("server/")
         self._model, self._address, self._timeout = name.partition("/")[2], address, timeout
+        self._key_variable = key_variable
 
     @cached_property
     def sdk(self) -> Any:
         """Made on the event loop that uses it. A server is told nothing of the OpenAI account."""
-        key = os.environ.get("JUDGEKIT_SERVER_API_KEY" if self._is_private else "OPENAI_API_KEY")
+        usual = "JUDGEKIT_SERVER_API_KEY" if self._is_private else "OPENAI_API_KEY"
+        key = os.environ.get(self._key_variable or usual)
         address, login = split_login(self._address)
         sdk = self._openai.AsyncOpenAI(
             api_key=key or _NO_KEY,
@@ -90,7 +94,7 @@ class OpenAIClient:
         return sdk
 
     def missing_keys(self) -> list[str]:
-        return []
+        return _if_unset(self._key_variable)
 
     def translate(self, body: Json) -> Json:
         return {"model": self._model, **body}
@@ -109,7 +113,14 @@ class OpenAIClient:
 
 
 class LitellmClient:
-    def __init__(self, name: str, address: str | None, timeout: float, vouched: list[str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        address: str | None,
+        timeout: float,
+        vouched: list[str],
+        key_variable: str | None = None,
+    ) -> None:
         """`vouched` names parameters to send although litellm does not list them for the model."""
         self._litellm = litellm = _import_litellm()
         try:
@@ -119,7 +130,7 @@ class LitellmClient:
                 f"Unknown model {name!r}. Name it with its provider (openai/gpt-4o-mini), or as "
                 "server/NAME for your own server, or as hf/REPO_OR_PATH to run it here."
             ) from None
-        self._name, self._vouched = name, vouched
+        self._name, self._vouched, self._key_variable = name, vouched, key_variable
         address, login = split_login(address)
         if address and self.provider == "anthropic":
             address = address.removesuffix("/v1")  # litellm adds /v1/messages.
@@ -128,10 +139,15 @@ class LitellmClient:
             self._settings["extra_headers"] = login
         if vouched:
             self._settings["allowed_openai_params"] = vouched
-        if (login or is_loopback(address)) and self.missing_keys():
+        if key_variable:
+            # Without a key of its own, litellm would send the provider's usual one.
+            self._settings["api_key"] = os.environ.get(key_variable) or _NO_KEY
+        elif (login or is_loopback(address)) and self.missing_keys():
             self._settings["api_key"] = _NO_KEY
 
     def missing_keys(self) -> list[str]:
+        if self._key_variable:
+            return _if_unset(self._key_variable)
         # Cloud providers have ways to sign in that litellm's check does not know.
         if "api_key" in self._settings or self.provider.startswith(
             ("bedrock", "vertex", "sagemaker", "azure")
@@ -164,6 +180,10 @@ class LitellmClient:
         """litellm keeps its connections in a global, tied to an event loop that is about to end."""
         await self._litellm.close_litellm_async_clients()
         self._litellm.in_memory_llm_clients_cache.flush_cache()
+
+
+def _if_unset(variable: str | None) -> list[str]:
+    return [variable] if variable and not os.environ.get(variable) else []
 
 
 def _import_litellm() -> Any:

@@ -43,6 +43,8 @@ class HostedModel:
             "judgekit_server" if self._is_server else self._provider, spec.api_base
         )
         self._identity = {"model": name, "endpoint": self._endpoint(), "params": self._params}
+        if spec.version is not None:
+            self._identity["version"] = spec.version
         if self._is_server and self._identity["endpoint"] is None:
             raise InputError(
                 f"{name} needs its server's address, such as http://localhost:8000/v1. Give "
@@ -199,9 +201,9 @@ class HostedModel:
         return Caller(self.name, self._session, client, self._dialect, self._price, pace)
 
     def _connect(self) -> Client:
-        timeout = self._options.timeout
+        timeout, key_variable = self._options.timeout, self._spec.api_key_env
         if self._is_server:
-            return OpenAIClient(self.name, self._address, timeout)
+            return OpenAIClient(self.name, self._address, timeout, key_variable)
         # litellm cannot know what a model outside its table accepts.
         vouched = [] if self._listed or self._provider != "openai" else list(self._params)
-        return LitellmClient(self.name, self._address, timeout, vouched)
+        return LitellmClient(self.name, self._address, timeout, vouched, key_variable)

@@ -17,12 +17,12 @@ def questions(count, **fields):
     return [question(f"Question {number}", **fields) for number in range(count)]
 
 
-def ask(url, requests, name=SERVER, *, params=(), chat=None, journal=None, **options):
+def ask(url, requests, name=SERVER, *, params=(), chat=None, journal=None, spec=None, **options):
     """One session's replies, and the session."""
     with Session(CallOptions(**options)) as session:
         if journal:
             session.keep_journal(journal)
-        model = session.open(ModelSpec(name, url, parse_params(params), chat))
+        model = session.open(ModelSpec(name, url, parse_params(params), chat, **spec or {}))
         session.check(model)
         return model.generate(requests, ""), session
 

@@ -153,3 +153,27 @@ def test_an_impossible_token_is_stored_as_json():
     with StandIn(echo=lambda token: -math.inf) as server, Session(CallOptions()) as session:
         [scores] = session.open(ModelSpec(SERVER, server.url)).rank([Ranking("A:", (" b",))], "")
     assert scores == (-9999,)
+
+
+@pytest.mark.parametrize("name", EVERY_CLIENT)
+def test_the_key_comes_from_the_named_variable_and_is_no_part_of_the_cache_key(name, monkeypatch):
+    for usual in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "JUDGEKIT_SERVER_API_KEY"):
+        monkeypatch.setenv(usual, "the-usual-one")
+    with StandIn() as server:
+        with pytest.raises(InputError, match="Set TEAM_B in the environment"):
+            ask(server.url, [question()], name, spec={"api_key_env": "TEAM_B"})
+        monkeypatch.setenv("TEAM_B", "of-team-b")
+        ask(server.url, [question()], name, spec={"api_key_env": "TEAM_B"})
+        ask(server.url, [question()], name)
+    [exchange] = server.exchanges
+    assert "of-team-b" in str(exchange.headers)
+    assert "the-usual-one" not in str(exchange.headers)
+
+
+def test_replies_are_reused_only_under_the_same_version():
+    with StandIn(lambda body: str(len(server.requests))) as server:
+        answers = [
+            ask(server.url, [question()], spec={"version": version})[0][0].answer
+            for version in (None, "a", "b", "a", None)
+        ]
+    assert answers == ["1", "2", "3", "2", "1"]
