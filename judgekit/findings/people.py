@@ -1,7 +1,7 @@
 """A judge against human labels, with the raters' own agreement as the yardstick."""
 
 from dataclasses import dataclass
-from itertools import combinations, zip_longest
+from itertools import combinations
 from typing import Any, get_args
 
 import numpy as np
@@ -15,7 +15,8 @@ from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.findings.results import People
 from judgekit.findings.tracking import resampled
-from judgekit.options.agree import AgreeOptions
+from judgekit.metrics.metric import Role, role_of
+from judgekit.options.agree import AgreeOptions, VerdictOptions
 from judgekit.runs.task_rows import TaskRows
 
 WEAK_CORRELATION = 0.5
@@ -34,55 +35,88 @@ class Labels:
         return cls(ratio(np.nansum(ratings, axis=0), (~np.isnan(ratings)).sum(axis=0)), by_rater)
 
 
-def read_labels(scores: TaskRows) -> dict[str | None, Labels]:
-    """By criterion. `human_X` is rater X, unless `judge_X` shows X to be a criterion."""
-    table = scores.table
-    named = [name for name in table.columns if name.startswith("human_")]
-    found: dict[str | None, Labels] = {}
-    by_rater = {}
-    for column in Table({name: table[name] for name in named}).numeric_columns():
-        name = column.removeprefix("human_")
-        if f"judge_{name}" in table:
-            found[name] = Labels(scores[column], {})
-        else:
-            by_rater[name] = scores[column]
+def read_labels(rows: TaskRows) -> dict[str | None, Labels]:
+    """People's labels for each criterion. Those for the whole answer are under None."""
+    table = rows.table
     cells = table.columns.get("human_raters", [])
-    for criterion in dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell):
-        lists = [cell.get(criterion) if isinstance(cell, dict) else None for cell in cells]
-        if listed := _listed(lists):
-            found[criterion] = Labels.of(listed)
-    if cells and not any(isinstance(cell, dict) for cell in cells):
-        by_rater = _listed(cells) | by_rater
-    if "human" in table and Table({"human": table["human"]}).numeric_columns():
-        return {None: Labels(scores["human"], by_rater), **found}
+    criteria = dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell)
+    found: dict[str | None, Labels] = {}
+    by_rater = {} if criteria else _by_rater(cells)
+    scored = _score_columns(table, "human")
+    for column in scored:
+        name = column.removeprefix("human_")
+        if name in criteria or _is_criterion(rows, name):
+            found[name] = Labels(rows[column], {})
+        elif column != "human":
+            by_rater[name] = rows[column]
+    for criterion in criteria:
+        own = [cell.get(criterion) if isinstance(cell, dict) else None for cell in cells]
+        if ratings := _by_rater(own):
+            found[criterion] = Labels.of(ratings)
+    if "human" in scored:
+        return {None: Labels(rows["human"], by_rater), **found}
     return {None: Labels.of(by_rater), **found} if by_rater else found
 
 
-def _listed(cells: list[Any]) -> dict[str, Floats]:
-    """Raters named by their place in each row's list."""
-    for cell in cells:
-        if cell is not None and not (
-            isinstance(cell, list) and all(isinstance(one, int | float | None) for one in cell)
+def _score_columns(table: Table, role: Role) -> list[str]:
+    own = {name: cells for name, cells in table.columns.items() if role_of(name) == role}
+    return Table(own).numeric_columns()
+
+
+def _is_criterion(rows: TaskRows, name: str) -> bool:
+    """Whether `judge_NAME` scores a criterion. A run records that; in a file it is assumed."""
+    column = f"judge_{name}"
+    signature = rows.signatures.get(column, ())
+    return "criterion" in signature if "rubric" in signature else column in rows.table
+
+
+def _by_rater(cells: list[Any]) -> dict[str, Floats]:
+    """Each cell maps raters to scores, or is a list in which a rater is known by place."""
+    named = [
+        {str(at): one for at, one in enumerate(cell, 1)} if isinstance(cell, list) else cell
+        for cell in cells
+    ]
+    for cell, own in zip(cells, named, strict=True):
+        if own is not None and not (
+            isinstance(own, dict) and all(isinstance(v, int | float | None) for v in own.values())
         ):
             raise InputError(
                 f"Column 'human_raters' holds {str(cell)[:40]!r}. Make it a list of numbers, "
                 "or give each rater a column named human_NAME."
             )
-    places = zip_longest(*(cell or () for cell in cells))
-    columns = {str(at): np.array(own, dtype=float) for at, own in enumerate(places, start=1)}
-    return {name: own for name, own in columns.items() if not np.isnan(own).all()}
+    table = Table.from_rows(own or {} for own in named).filled()
+    return {name: table.numbers(name) for name in table.columns}
+
+
+def judges_against_people(rows: TaskRows, options: VerdictOptions | None = None) -> list[People]:
+    """Every judge against the labels. Where there is no judge, the raters against each other."""
+    labels = read_labels(rows)
+    endings = tuple(f"_{criterion}" for criterion in labels if criterion)
+    further = [
+        name
+        for name in _score_columns(rows.table, "judge")
+        if not name.endswith(endings) and "criterion" not in rows.signatures.get(name, ())
+    ]
+    judges = list(dict.fromkeys(["judge", *further]))
+    return find_people(rows, labels, judges, options or VerdictOptions())
 
 
 def find_people(
-    scores: TaskRows, labels: dict[str | None, Labels], judges: list[str], options: AgreeOptions
+    rows: TaskRows,
+    labels: dict[str | None, Labels],
+    judges: list[str],
+    options: VerdictOptions,
+    rater_margin: float = AgreeOptions.rater_margin,
 ) -> list[People]:
+    """These judges against the labels. A judge's column for a criterion is JUDGE_CRITERION."""
+    rater_margin = getattr(options, "rater_margin", rater_margin)
     found = []
     for criterion, given in labels.items():
         names = [name if criterion is None else f"{name}_{criterion}" for name in judges]
-        present = [name for name in names if name in scores.table]
-        found += [_against(scores, name, criterion, given, options) for name in present]
+        present: list[str | None] = [name for name in names if name in rows.table]
         if not present and len(given.by_rater) > 1:
-            found.append(_against(scores, None, criterion, given, options))
+            present = [None]
+        found += [_against(rows, name, criterion, given, options, rater_margin) for name in present]
     return found
 
 
@@ -91,7 +125,8 @@ def _against(
     judge: str | None,
     criterion: str | None,
     labels: Labels,
-    options: AgreeOptions,
+    options: VerdictOptions,
+    rater_margin: float,
 ) -> People:
     fields: dict[str, Any] = {"rows": 0, "raters": list(labels.by_rater), "notes": []}
     verdicts = scores[judge] if judge else None
@@ -105,10 +140,13 @@ def _against(
                 "alternative annotator test are left out."
             )
     if len(labels.by_rater) > 1:
-        among, notes = _among_raters(labels.by_rater, verdicts, one_scale, options.rater_margin)
+        among, notes = _among_raters(labels.by_rater, verdicts, one_scale, rater_margin)
         fields |= among | {"notes": fields["notes"] + notes}
+    decided = fields.pop("decided", None)
     people = People(task=scores.info.name, judge=judge, criterion=criterion, reason="", **fields)
-    return people.model_copy(update={"reason": _reason(people)})
+    first = _judge_sentence(people, decided) if judge else _raters_sentence(people, labels)
+    reason = " ".join(filter(None, [first, *_yardstick_sentences(people)]))
+    return people.model_copy(update={"reason": reason})
 
 
 def _share_a_scale(rows: Paired) -> bool:
@@ -117,17 +155,17 @@ def _share_a_scale(rows: Paired) -> bool:
     return bool(high <= 1 or (low > 1 and high < 2 * low))
 
 
-def _judge_and_labels(rows: Paired, one_scale: bool, options: AgreeOptions) -> dict[str, Any]:
+def _judge_and_labels(rows: Paired, one_scale: bool, options: VerdictOptions) -> dict[str, Any]:
     bootstrap = resampled(rows, options)
     pearson = Moments.of(bootstrap, rows.metric, rows.target).pearson()
     fields: dict[str, Any] = {"rows": len(rows), "pearson": percentile_interval(pearson)}
     if one_scale:
         fields["kappa"] = percentile_interval(kappa_draws(bootstrap))
-    # Raters who split evenly leave a label of 0.5, which is neither right nor wrong.
+    # Where raters disagree, their mean is between 0 and 1, so no verdict is right or wrong.
     decided = np.isin(rows.target, (0, 1))
     if np.isin(rows.metric, (0, 1)).all() and one_scale and decided.mean() > 0.5:
         right, label = (rows.metric == rows.target)[decided], rows.target[decided]
-        fields["accuracy"] = right.mean()
+        fields["accuracy"], fields["decided"] = right.mean(), len(right)
         fields["sensitivity"] = defined(ratio(right @ label, label.sum()))
         fields["specificity"] = defined(ratio(right @ (1 - label), (1 - label).sum()))
     return fields
@@ -161,8 +199,8 @@ def _among_raters(
     return fields, notes
 
 
-def _reason(people: People) -> str:
-    sentences = [_judge_sentence(people)] if people.judge else []
+def _yardstick_sentences(people: People) -> list[str]:
+    sentences = []
     ceiling, test = people.ceiling, people.alt_test
     if ceiling and not ceiling.rows:
         sentences.append("No answer has two ratings, so raters cannot be compared.")
@@ -177,16 +215,37 @@ def _reason(people: People) -> str:
         if test.passed and ceiling and (ceiling.judge_against_others or 0) < WEAK_CORRELATION:
             sentence += ", but with so weak a correlation do not rely on that: ties can carry it"
         sentences.append(sentence + ".")
-    return " ".join(sentences)
+    return sentences
 
 
-def _judge_sentence(people: People) -> str:
+def _raters_sentence(people: People, labels: Labels) -> str:
+    ratings = np.column_stack(list(labels.by_rater.values()))
+    shared = ratings[(~np.isnan(ratings)).sum(axis=1) > 1]
+    if not len(shared):
+        return ""
+    same = (np.nanmin(shared, axis=1) == np.nanmax(shared, axis=1)).mean()
+    alpha = people.alpha["interval"]
+    return (
+        f"The raters all give the same label on {same:.0%} of {counted(len(shared), 'answer')} "
+        "with two or more labels"
+        + ("." if alpha is None else f" (Krippendorff's alpha {alpha:.2f}).")
+    )
+
+
+def _judge_sentence(people: People, decided: int | None) -> str:
     if not people.rows:
         return f"No answer has both a label and a score by {people.judge}."
     answers = counted(people.rows, "labelled answer")
     kappa = "" if people.kappa.value is None else f" (kappa {people.kappa.value:.2f})"
-    if people.accuracy is not None:
-        return f"{people.judge} agrees with people on {people.accuracy:.0%} of {answers}{kappa}."
+    if decided:
+        share = f"{people.accuracy:.0%} of {counted(decided, 'labelled answer')}"
+        sentence = f"{people.judge} agrees with people on {share}"
+        if decided == people.rows:
+            return f"{sentence}{kappa}."
+        return (
+            f"{sentence}. That leaves out {people.rows - decided:,} more, on which people are "
+            f"split{kappa.replace(')', f' on all {people.rows:,})')}."
+        )
     if people.pearson.value is None:
         return f"On {answers}, one side is constant, so the correlation is undefined{kappa}."
     return f"{people.judge} correlates {people.pearson.value:.2f} with people on {answers}{kappa}."

@@ -3,6 +3,8 @@ import pytest
 
 import judgekit
 from judgekit.core.writing import write_jsonl
+from judgekit.findings.people import judges_against_people
+from judgekit.runs.opening import read_source
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -81,3 +83,37 @@ def test_a_few_labels_correct_a_lenient_judge(cli, tmp_path):
 
     write_jsonl(tmp_path / "a.jsonl", rows)
     assert f"{estimate.value:.3f} [" in cli("agree", "a.jsonl").stdout
+
+
+def test_answers_on_which_raters_split_are_out_of_the_share_and_of_its_count():
+    labels = [(1, 1)] * 40 + [(0, 0)] * 20 + [(1, 0)] * 15
+    (found,) = people({"judge": 1, "human_a": a, "human_b": b} for a, b in labels)
+    assert (found.accuracy, found.rows) == (40 / 60, 75)
+    assert "on 67% of 60 labelled answers. That leaves out 15 more" in found.reason
+
+
+def everyone(rows):
+    (task,) = read_source([{"id": i, **row} for i, row in enumerate(rows)]).by_task().values()
+    return judges_against_people(task)
+
+
+def test_every_judge_is_held_against_people_on_each_criterion():
+    rows = (
+        {"judge": a, "judge_tone": b, "judge_big": 1 - a, "judge_big_tone": 1 - b}
+        | {"human": a, "human_tone": b, "judge_reason": "text"}
+        for _, a, b in zip(*rated(), strict=True)
+    )
+    assert [(one.judge, one.criterion, one.accuracy) for one in everyone(rows)] == [
+        ("judge", None, 1),
+        ("judge_big", None, 0),
+        ("judge_tone", "tone", 1),
+        ("judge_big_tone", "tone", 0),
+    ]
+
+
+def test_without_a_judge_the_raters_are_held_against_each_other():
+    labels = [(1, 1)] * 5 + [(0, 0)] * 3 + [(1, 0)] * 2 + [(1, None)]
+    (found,) = everyone({"prediction": "x", "human_a": a, "human_b": b} for a, b in labels)
+    # By hand: 1 - (4 / 20) / (2 * 12 * 8 / (20 * 19)) = 0.604.
+    assert "80% of 10 answers with two or more labels (Krippendorff's alpha 0.60)" in found.reason
+    assert everyone([{"prediction": "x", "judge": 1}]) == []
