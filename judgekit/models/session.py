@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from judgekit.core.errors import InputError
-from judgekit.core.records import Usage
+from judgekit.core.records import Spent, Usage
 from judgekit.core.terminal import progress_bar
 from judgekit.models.cache import ReplyCache, cache_folder
 from judgekit.models.entries import Entry, Json, request_key
 from judgekit.models.ledger import Ledger
 from judgekit.models.protocol import Failure, Model
 from judgekit.models.spec import ModelSpec
+from judgekit.models.spending import LOWER_BOUND, SpendingLog
 from judgekit.models.store import Store
 from judgekit.options.calls import CallOptions
 
@@ -57,6 +58,7 @@ class Session:
         self._closing.callback(self.resident.clear)
         self._closing.callback(self.store.close)
         self._unchecked: list[tuple[str, Callable[[], None]]] = []
+        self._spent_earlier = Spent()
 
     def __enter__(self) -> Self:
         return self
@@ -65,9 +67,18 @@ class Session:
         self._closing.close()
 
     def keep_journal(self, journal: Path) -> None:
-        """Answer from this file before the cache, and add to it every other reply that is used."""
+        """Answer from this file before the cache, and add to it every other reply that is used.
+
+        What the run costs is recorded beside it. Call this before replacing the run's summary.
+        """
         self.store.read_journal(journal)
+        log = SpendingLog(journal)
+        self._spent_earlier = log.earlier
         if not self.options.dry_run:
+            if log.is_lower_bound:
+                self.note(LOWER_BOUND)
+            self._closing.callback(log.close)
+            self.ledger.keep_log(log)
             self.store.write_journal(journal)
 
     @cached_property
@@ -106,7 +117,13 @@ class Session:
             check()
 
     def usage(self) -> Usage:
+        """What this command used."""
         return self.ledger.usage()
+
+    def spent(self) -> Spent:
+        """What all commands on the run have paid for, killed ones and this one included."""
+        earlier = self._spent_earlier
+        return earlier if self.options.dry_run else self.ledger.spent(earlier)
 
     def note(self, message: str) -> None:
         if message not in self.notes:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import BinaryIO
 
+from judgekit.core.writing import LineFile, whole_lines
 from judgekit.models.cache import ReplyCache
 from judgekit.models.entries import Entry, Json, read_entries
 
@@ -13,24 +13,21 @@ class Store:
 
     def __init__(self, cache: ReplyCache) -> None:
         self.cache = cache
-        self._journal: Path | None = None
-        self._file: BinaryIO | None = None
+        self._journal: LineFile | None = None
         self._replies: dict[str, Json] = {}
         self._unwritten: dict[str, Entry] = {}
         self._endpoints: defaultdict[str, set[str | None]] = defaultdict(set)
 
     def read_journal(self, journal: Path) -> None:
-        if journal.exists():
-            with journal.open("rb") as lines:
-                for entry in read_entries(filter(_is_whole, lines), journal):
-                    key = entry.key
-                    self._replies[key] = entry.reply
-                    self._unwritten.pop(key, None)
-                    self._endpoints[entry.model].add(entry.identity.get("endpoint"))
+        for entry in read_entries(whole_lines(journal), journal):
+            key = entry.key
+            self._replies[key] = entry.reply
+            self._unwritten.pop(key, None)
+            self._endpoints[entry.model].add(entry.identity.get("endpoint"))
 
     def write_journal(self, journal: Path) -> None:
         """From now on, and beginning with the replies used so far."""
-        self._journal = journal
+        self._journal = LineFile(journal)
         while self._unwritten:
             self._record(*self._unwritten.popitem())
 
@@ -51,26 +48,12 @@ class Store:
 
     def close(self) -> None:
         self.cache.close()
-        if self._file:
-            self._file.close()
+        if self._journal:
+            self._journal.close()
 
     def _record(self, key: str, entry: Entry) -> None:
         self._replies[key] = entry.reply
         if self._journal is None:
             self._unwritten[key] = entry
         else:
-            self._file = self._file or _open_after_last_whole_line(self._journal)
-            self._file.write(entry.encode())
-            self._file.flush()
-
-
-def _is_whole(line: bytes) -> bool:
-    return line.endswith(b"\n")
-
-
-def _open_after_last_whole_line(journal: Path) -> BinaryIO:
-    journal.parent.mkdir(parents=True, exist_ok=True)
-    file = journal.open("a+b")
-    file.seek(0)
-    file.truncate(sum(map(len, filter(_is_whole, file))))
-    return file
+            self._journal.append(entry.encode())

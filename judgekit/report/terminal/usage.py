@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from judgekit.core.records import Usage
+from judgekit.core.records import Spent, Usage
 from judgekit.core.terminal import make_table, plain
 
 
@@ -14,10 +14,18 @@ def dollars(cost: float | None) -> str:
     return f"${cost:,.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
 
 
-def show_usage(usage: Usage, console: Console, dry_run: bool = False) -> None:
-    """A row for each model; nothing if no model was asked."""
-    if not usage.models:
-        return
+def show_usage(
+    usage: Usage, console: Console, dry_run: bool = False, spent: Spent | None = None
+) -> None:
+    """A row for each model that this command asked, and the run's total if that differs."""
+    if usage.models:
+        _show_models(usage, console, dry_run)
+    if spent and spent.requests and (dry_run or spent.requests != usage.requests):
+        requests = "1 request" if spent.requests == 1 else f"{spent.requests:,} requests"
+        console.print(f"All commands on this run: {requests}, cost {dollars(spent.cost_usd)}.")
+
+
+def _show_models(usage: Usage, console: Console, dry_run: bool) -> None:
     rows = [
         [
             model.model,
