@@ -16,6 +16,7 @@ _WORD = regex.compile(
     rf"|[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*",
     regex.VERSION1,
 )
+_SYMBOL = regex.compile(r"(?=\S)\X")
 _LATIN_WORD = re.compile("[^\\W_]+")
 _BEYOND_LATIN = re.compile("[^\x00-\xac\xae-\u024f\u2010-\u2027]")
 
@@ -63,6 +64,11 @@ def words(text: str) -> list[str]:
         return _LATIN_WORD.findall(text.casefold())
     folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
     return _WORD.findall(folded.translate(_SPELLINGS))
+
+
+def symbols(text: str) -> list[str]:
+    """What stands in for words in a text that has none: each symbol, emoji or punctuation mark."""
+    return _SYMBOL.findall(unicodedata.normalize("NFC", text).replace("\ufe0f", ""))
 
 
 def word_spans(text: str) -> list[tuple[str, int, int]]:
