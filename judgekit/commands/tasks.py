@@ -1,55 +1,150 @@
-"""What `judgekit tasks` says of each task, with a prompt as a run would build it."""
+"""`judgekit tasks`: list the tasks, show one with its prompt, or check that their data loads."""
 
+from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 
-from judgekit.answering.plan import make_plan
+from judgekit.answering.plan import LM_EVAL, Plan, make_plan
+from judgekit.core.errors import InputError
 from judgekit.models.cache import cache_folder
+from judgekit.options.declare import flag_name
 from judgekit.options.score import ScoreOptions
 from judgekit.options.tasks import TasksOptions
-from judgekit.tasks.catalogue import built_in_tasks, find_tasks
-from judgekit.tasks.listing import Listed, TasksResult
+from judgekit.tasks.catalogue import built_in_tasks, find_tasks, reworded
+from judgekit.tasks.listing import Listed, TaskCheck, TasksResult
 from judgekit.tasks.prompts import Asking
 from judgekit.tasks.schema import Task
 
 
 def list_tasks(options: TasksOptions) -> TasksResult:
-    tasks = find_tasks([options.name]) if options.name else list(built_in_tasks())
-    prompt = _prompt(tasks[0], options) if len(tasks) == 1 else {}
+    tasks = _named(options.name)
+    prompt = _preview(tasks[0], options) if len(tasks) == 1 else {}
     return TasksResult(tasks=[_listed(task).model_copy(update=prompt) for task in tasks])
 
 
-def _listed(task: Task) -> Listed:
+def check_tasks(options: TasksOptions) -> Iterator[TaskCheck]:
+    """Each task's result as soon as it is known. A failure does not stop the others."""
+    tasks = _named(options.name)
+    for task in tasks:
+        check = TaskCheck(name=task.name, suites=task.suites, status="ok")
+        yield check.model_copy(update=_check(task, options, alone=len(tasks) == 1))
+
+
+def unused_options(options: TasksOptions) -> list[str]:
+    """A sentence for each option that was given and has no effect."""
+    tasks = _named(options.name)
+    reasons = {}
+    if not any(task.data.recipe for task in tasks):
+        reasons["upstream"] = "on a task that has ready-made splits"
+    if options.data is None:
+        reasons["upstream"] = "without --data"
+    else:
+        reasons |= dict.fromkeys(("download", "cache_dir"), "with --data")
+    if options.check:
+        reasons["download"] = "with --check, which downloads whatever it needs"
+    elif len(tasks) > 1:
+        names = ("data", "upstream", "download", "shots", "wording", "cache_dir")
+        reasons = dict.fromkeys(names, "on a list of tasks. Name one task, or add --check")
+    elif not _reads_real_data(tasks[0], options):
+        reasons["cache_dir"] = "without --download"
+        if not _has_sample(tasks[0]):
+            names_unused = ["shots", "wording"] if options.wording == LM_EVAL else ["shots"]
+            reasons |= dict.fromkeys(names_unused, "without --data or --download")
+    return [
+        f"{flag_name(name)} has no effect {reason}."
+        for name, reason in reasons.items()
+        if getattr(options, name) is not getattr(TasksOptions, name)
+    ]
+
+
+def _named(name: str | None) -> list[Task]:
+    return find_tasks([name]) if name else list(built_in_tasks())
+
+
+def _source(task: Task) -> str | None:
     data = task.data
     hub = data.hub and f"{data.hub}{f' ({data.config})' if data.config else ''}"
+    return hub or next(iter(data.files.values()), None)
+
+
+def _listed(task: Task) -> Listed:
     return Listed(
         **task.model_dump(include={"name", "suites", "description", "language", "kind", "shots"}),
         metrics=task.info().metrics,
         tags=task.tags,
-        source=hub or next(iter(data.files.values()), "none: pass --data"),
-        licence=data.licence,
-        checked=data.checked,
+        source=_source(task) or "none: pass --data",
+        licence=task.data.licence,
+        checked=task.data.checked,
         notes=task.notes,
     )
 
 
-def _prompt(task: Task, options: TasksOptions) -> dict[str, str]:
-    """The first item's prompt where its data is at hand, and otherwise the bare template."""
-    is_given = options.data is not None or options.download or not task.suites
-    sample = not is_given and (files("judgekit.prompts") / "sample" / task.name).is_dir()
-    if not is_given and not sample:
+def _check(task: Task, options: TasksOptions, *, alone: bool) -> dict[str, object]:
+    source = options.data or _source(task)
+    if not source and not alone:
+        return {"status": "skipped", "reason": "It has no public source. Pass --data."}
+    try:
+        plan = _plan(task, options, alone=alone)
+        prompt = _first_prompt(plan)
+    except (InputError, OSError) as error:
+        return {"status": "failed", "reason": str(error)}
+    return {
+        "items": len(plan.items),
+        "source": str(source),
+        "commits": plan.splits.commits,
+        "notes": plan.splits.notes,
+        "prompt": prompt,
+    }
+
+
+def _reads_real_data(task: Task, options: TasksOptions) -> bool:
+    return options.data is not None or options.download or not task.suites
+
+
+def _has_sample(task: Task) -> bool:
+    return (files("judgekit.prompts") / "sample" / task.name).is_dir()
+
+
+def _preview(task: Task, options: TasksOptions) -> dict[str, str]:
+    """The first item's prompt if there is data to fill it, and otherwise the bare template."""
+    sample = not _reads_real_data(task, options)
+    if sample and not _has_sample(task):
+        if options.wording not in (None, LM_EVAL):
+            task = reworded(task, Path(str(options.wording)))
         wording = next(iter(task.wordings().values()))
         return {
             "prompt": f"{wording.instruction}\n\n{wording.template}".strip(),
             "prompt_from": "the template; add --data or --download to fill it",
         }
+    plan = _plan(task, options, sample=sample, limit=1)
+    return {
+        "prompt": _first_prompt(plan),
+        "prompt_from": "the bundled model-written sample" if sample else plan.items[0].origin,
+    }
+
+
+def _plan(
+    task: Task,
+    options: TasksOptions,
+    *,
+    alone: bool = True,
+    sample: bool = False,
+    limit: int | None = None,
+) -> Plan:
     run = ScoreOptions(
-        data=options.data, sample=sample, shots=options.shots, wording=options.wording, limit=1
+        data=options.data,
+        upstream=options.upstream,
+        sample=sample,
+        shots=options.shots,
+        wording=options.wording,
+        limit=limit,
     )
-    plan = make_plan(task, run, alone=True, downloads=cache_folder(None) / "downloads")
+    downloads = cache_folder(options.cache_dir) / "downloads"
+    return make_plan(task, run, alone=alone, downloads=downloads)
+
+
+def _first_prompt(plan: Plan) -> str:
     unit = plan.units()[0]
     asking = Asking(plan.task.shots, iteration=unit.iteration)
-    [question] = plan.asker(plan.task, unit.wording, plan.splits, unit.items, asking)
-    return {
-        "prompt": str(question.prompt(len(question.shots), chat=False)),
-        "prompt_from": "the bundled model-written sample" if sample else unit.items[0].origin,
-    }
+    [question] = plan.asker(plan.task, unit.wording, plan.splits, plan.items[:1], asking)
+    return str(question.prompt(len(question.shots), chat=False))

@@ -12,7 +12,18 @@ class TasksOptions(Options):
         default=None,
         metavar="[NAME]",
     )
-    data: PathLike | None = option(None, "Local split files for the prompt.", metavar="PATH")
-    download: bool = option(False, "Download the data for the prompt.")
-    shots: int | None = option(None, "Examples in the prompt.", metavar="N", minimum=0)
-    wording: PathLike | None = option(None, "lm-eval, or a folder of your own.", metavar="SOURCE")
+    check: bool = option(
+        False, "Load each task's data and build its first prompt. No model is called."
+    )
+    data: PathLike | None = option(
+        None, "Read the data from these local files, as `score` does.", metavar="PATH"
+    )
+    upstream: bool = option(False, "Cut ScandEval's splits from the original files in --data.")
+    download: bool = option(False, "Download the task's data, to show a real prompt.")
+    shots: int | None = option(None, "Number of examples in the prompt.", metavar="N", minimum=0)
+    wording: PathLike | None = option(
+        None, "Use other prompts: lm-eval, or a folder of your own.", metavar="SOURCE"
+    )
+    cache_dir: PathLike | None = option(
+        None, "Folder for files that are downloaded from a URL, as in `score`.", metavar="DIR"
+    )

@@ -1,6 +1,6 @@
 """What `judgekit tasks` returns."""
 
-from typing import Any
+from typing import Any, Literal
 
 from judgekit.core.records import Record, Result
 
@@ -28,3 +28,24 @@ class TasksResult(Result):
 
     def table(self) -> list[dict[str, Any]]:
         return [task.model_dump(exclude={"prompt", "prompt_from"}) for task in self.tasks]
+
+
+class TaskCheck(Record):
+    name: str
+    suites: list[str]
+    status: Literal["ok", "failed", "skipped"]
+    """A task is skipped when it has no public source, unless it was asked for by name."""
+    reason: str | None = None
+    """Why the task failed or was skipped, with the next step."""
+    items: int | None = None
+    source: str | None = None
+    commits: dict[str, str] = {}
+    notes: list[str] = []
+    prompt: str | None = None
+
+
+class CheckResult(Result):
+    tasks: list[TaskCheck]
+
+    def table(self) -> list[dict[str, Any]]:
+        return [task.model_dump(exclude={"prompt"}) for task in self.tasks]

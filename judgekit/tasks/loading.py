@@ -24,7 +24,7 @@ class Splits:
     train: list[Item]
     validation: list[Item]
     hashes: dict[str, str]
-    """Of each split's rows as published."""
+    """The hash of each split's rows, as published."""
     notes: list[str]
     commits: dict[str, str] = field(default_factory=dict)
     """The commit that was read from each Hub repository. It is empty for local data."""
@@ -46,14 +46,33 @@ def load_splits(
     """
     source = task.data
     names = {"test": source.test} | {role: getattr(source, role) for role in roles}
-    notes = []
+    notes: list[str] = []
     if "shots" in names and names["shots"] is None:
         names["shots"] = "shots" if "shots" in source.files else source.test
     if unnamed := [role for role, name in names.items() if name is None]:
         raise InputError(f"{task.name} has no {unnamed[0]} split. Set `data.{unnamed[0]}`.")
 
+    commits: dict[str, str] = {}
+
+    def read_splits(wanted: Iterable[str]) -> dict[str, tuple[str, list[Row]]]:
+        """For each split, where its rows come from, and the rows."""
+        splits = list(dict.fromkeys(wanted))
+        on_hub = [name for name in splits if source.hub and not (data or source.files.get(name))]
+        found = {}
+        if source.hub and on_hub:
+            from judgekit.tasks.hub import read_hub
+
+            hub = read_hub(source.hub, source, on_hub, offline=offline)
+            commits.update(hub.commits)
+            notes.extend(hub.notes)
+            found = {name: (f"{source.hub}, split {name}", hub.rows[name]) for name in on_hub}
+        return {
+            name: found.get(name) or _read_files(task, name, data, downloads, offline)
+            for name in splits
+        }
+
     if source.recipe and (upstream or data is None):
-        given = {name: _read(task, name, data, downloads)[1] for name in source.upstream_splits}
+        given = {name: rows for name, (_, rows) in read_splits(source.upstream_splits).items()}
         with _layout_errors(task, str(data or task.name), next(chain(*given.values()), {})):
             cut = hook(source.recipe)(given)
         read = {name: (f"{task.name}, split {name}", cut[name]) for name in names.values()}
@@ -67,7 +86,7 @@ def load_splits(
         names = dict.fromkeys(names, source.test)
         read = {source.test: (str(lone), sources.read_file(lone))}
     else:
-        read = {name: _read(task, name, data, downloads) for name in dict.fromkeys(names.values())}
+        read = read_splits(names.values())
 
     items = {name: _prepare(task, origin, rows) for name, (origin, rows) in read.items()}
     origin, published = read[source.test]
@@ -77,13 +96,12 @@ def load_splits(
         items[names[role]] if role in names else [] for role in ("shots", "train", "validation")
     )
     hashes = {name: fingerprint(rows, 16) for name, (_, rows) in read.items()}
-    return Splits(items[source.test], shots, train, validation, hashes, notes)
+    return Splits(items[source.test], shots, train, validation, hashes, notes, commits)
 
 
-def _read(
-    task: Task, split: str, data: Path | None, downloads: Path | None
+def _read_files(
+    task: Task, split: str, data: Path | None, downloads: Path | None, offline: bool
 ) -> tuple[str, list[Row]]:
-    """Where the split's rows come from, and the rows."""
     source = task.data
     if data is not None:
         paths = [data] if data.is_file() and len(source.upstream_splits) == 1 else None
@@ -95,16 +113,14 @@ def _read(
         if "://" not in location:
             return location, sources.read_file(Path(location))
         return location, sources.read_file(
-            sources.download(location, downloads or Path("downloads"))
+            sources.download(location, downloads or Path("downloads"), offline=offline)
         )
-    if source.hub:
-        return f"{source.hub}, split {split}", sources.read_hub(source, split)
     raise InputError(f"{task.name} has no source for its {split!r} split. Pass --data.")
 
 
 @contextmanager
 def _layout_errors(task: Task, where: str, row: Row) -> Iterator[None]:
-    """Built-in functions assume the published layout, and fail plainly on any other."""
+    """Built-in functions expect the published layout. This explains their failure on another."""
     try:
         yield
     except KeyError as error:

@@ -1,4 +1,4 @@
-"""Reading a split's rows as published: from the Hub, a URL or a file. No script is ever run."""
+"""Reading a split's rows as published: from a file or a URL."""
 
 import gzip
 import shutil
@@ -10,12 +10,12 @@ from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
 from judgekit.readers.formats import read_records
 from judgekit.tasks.conllu import read_conllu
-from judgekit.tasks.schema import DataSource
 
 Row = dict[str, Any]
 
 SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".conllu", ".xml", ".xml.bz2")
-_USE_LOCAL_FILES = "Check the connection, or download the files and pass --data."
+USE_LOCAL_FILES = "Check the connection, or download the files and pass --data."
+RUN_ONLINE_ONCE = "Run once without it (--dry-run is enough, and costs nothing), or pass --data."
 
 
 def read_file(path: Path) -> list[Row]:
@@ -36,7 +36,7 @@ def read_file(path: Path) -> list[Row]:
 
 
 def _questions(articles: list[Row]) -> list[Row]:
-    """SQuAD's nested layout as a row a question, with the columns that the Hub gives it."""
+    """SQuAD's nested layout as one row for each question, with the Hub's columns."""
     return [
         {
             "id": question.get("id"),
@@ -55,7 +55,7 @@ def _questions(articles: list[Row]) -> list[Row]:
     ]
 
 
-def download(url: str, folder: Path) -> Path:
+def download(url: str, folder: Path, *, offline: bool = False) -> Path:
     """The file at `url`, fetched once."""
     from urllib.request import urlopen
 
@@ -63,6 +63,11 @@ def download(url: str, folder: Path) -> Path:
     parts = urlsplit(url)
     path = folder / fingerprint(url, 16) / (Path(parts.path).name + parts.fragment)
     if not path.exists():
+        if offline and parts.scheme != "file":
+            raise InputError(
+                f"There is no downloaded copy of {url}, and --offline forbids a download. "
+                f"{RUN_ONLINE_ONCE}"
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(path.name + ".partial")
         try:
@@ -71,33 +76,6 @@ def download(url: str, folder: Path) -> Path:
                 if getattr(response, "length", 0):
                     raise OSError("the connection closed early")
         except OSError as error:
-            raise InputError(f"Cannot download {url}: {error}. {_USE_LOCAL_FILES}") from None
+            raise InputError(f"Cannot download {url}: {error}. {USE_LOCAL_FILES}") from None
         partial.replace(path)
     return path
-
-
-def read_hub(source: DataSource, split: str) -> list[Row]:
-    import datasets
-
-    try:
-        try:
-            loaded = datasets.load_dataset(
-                source.hub, source.config, split=split, revision=source.revision
-            )
-        except RuntimeError as error:
-            if "script" not in str(error):
-                raise
-            loaded = datasets.load_dataset(
-                source.hub,
-                revision="refs/convert/parquet",
-                data_files={split: f"{source.config or '*'}/{split}/*.parquet"},
-                split=split,
-                verification_mode="no_checks",
-            )
-    except Exception as error:  # The Hub's clients share no base class for their failures.
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
-        raise InputError(
-            f"Cannot load split {split!r} of {source.hub} from the Hugging Face Hub: {cause}. "
-            f"{_USE_LOCAL_FILES}"
-        ) from None
-    return list(loaded.to_list())

@@ -72,14 +72,16 @@ def test_a_url_is_downloaded_once(tmp_path):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         load = functools.partial(load_splits, roles=(), downloads=tmp_path / "downloads")
+        with pytest.raises(InputError, match="--offline forbids"):
+            load(task(files={"test": f"{url}/test.jsonl"}), offline=True)
         load(task(files={"test": f"{url}/test.jsonl"}))
         with pytest.raises(InputError, match=r"404.*--data"):
             load(task(files={"test": f"{url}/gone.jsonl"}))
         server.shutdown()
-    assert questions(load(task(files={"test": f"{url}/test.jsonl"})).test) == ["t"]
+    assert questions(load(task(files={"test": f"{url}/test.jsonl"}), offline=True).test) == ["t"]
 
 
-def test_a_hub_repository_loads_through_datasets(tmp_path, monkeypatch):
+def test_a_clone_of_a_hub_repository_loads_through_datasets(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "hub")
     for split in ("test", "validation"):
         datasets.Dataset.from_list(rows(split)).to_parquet(
@@ -89,16 +91,9 @@ def test_a_hub_repository_loads_through_datasets(tmp_path, monkeypatch):
     assert (questions(splits.test), questions(splits.shots)) == (["test"], ["validation"])
 
 
-def test_a_loading_script_is_never_run(tmp_path, monkeypatch):
+def test_the_loading_script_of_a_clone_is_never_run():
     Path("repo").mkdir()
     Path("repo/repo.py").write_text("open('ran', 'w')", encoding="utf-8")
-    revisions, real = [], datasets.load_dataset
-
-    def load_dataset(*arguments, **options):
-        revisions.append(options["revision"])
-        return real(*arguments, **options)
-
-    monkeypatch.setattr(datasets, "load_dataset", load_dataset)
-    with pytest.raises(InputError, match="--data"):
-        load_splits(task(hub=str(tmp_path / "repo")))
-    assert (revisions, Path("ran").exists()) == ([None, "refs/convert/parquet"], False)
+    with pytest.raises(InputError, match=r"script.*--data"):
+        load_splits(task(hub="repo"))
+    assert not Path("ran").exists()

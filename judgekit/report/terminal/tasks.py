@@ -1,9 +1,11 @@
 """The list of tasks in the terminal."""
 
+from collections import Counter
+
 from rich.console import Console
 
 from judgekit.core.terminal import make_table, plain
-from judgekit.tasks.listing import Listed, TasksResult
+from judgekit.tasks.listing import CheckResult, Listed, TaskCheck, TasksResult
 
 UNCHECKED = "The loader follows the source's published layout, but has not been run on its files."
 
@@ -44,3 +46,16 @@ def _show_one(task: Listed, console: Console) -> None:
         console.print(plain(f"Note: {note}"))
     console.print(plain(f"\nPrompt, from {task.prompt_from}:\n", "bold"))
     console.print(plain(task.prompt or ""), soft_wrap=True)
+
+
+def show_check(check: TaskCheck, console: Console) -> None:
+    commits = "".join(f", commit {commit[:8]}" for commit in check.commits.values())
+    found = check.reason or f"{check.items:,} items from {check.source}{commits}"
+    line = " ".join([f"{check.status:8}{check.name}: {found}", *(f"({n})" for n in check.notes)])
+    console.print(plain(line, "red" if check.status == "failed" else ""), soft_wrap=True)
+
+
+def show_check_totals(result: CheckResult, console: Console) -> None:
+    counts = Counter(check.status for check in result.tasks)
+    totals = ", ".join(f"{count} {status}" for status, count in counts.items())
+    console.print(f"\nTasks: {totals}. No model was called.")
