@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 run = typer.Typer()
 
 Folder = Annotated[
-    str | None, typer.Option("--cache-dir", metavar="DIR", help="Where replies are kept.")
+    str | None, typer.Option("--cache-dir", metavar="DIR", help="The folder of the cache.")
 ]
 Models = Annotated[
-    list[str] | None, typer.Option("--model", metavar="MODEL", help="Only this model. Repeatable.")
+    list[str] | None,
+    typer.Option("--model", metavar="MODEL", help="Only this model. Repeat it for several."),
 ]
 
 
@@ -47,18 +48,20 @@ def show(context: typer.Context, cache_dir: Folder = None, as_json: JsonFlag = F
 def clear(
     context: typer.Context,
     model: Models = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every model.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Delete the replies of every model.")
+    ] = False,
     cache_dir: Folder = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Delete a model's replies. Run folders keep their own copies."""
-    from judgekit.models import cache_admin as upkeep
+    from judgekit.models import cache_admin
     from judgekit.report.terminal.cache import show_cleared
 
     with _opened(context, cache_dir) as cache:
         if bool(model) == everything:
             raise InputError("Say what to clear: either --model MODEL or --all.")
-        emit(upkeep.clear(cache, model or ()), as_json, show_cleared)
+        emit(cache_admin.clear(cache, model or ()), as_json, show_cleared)
 
 
 @run.command()
@@ -69,12 +72,12 @@ def export(
     cache_dir: Folder = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the replies, with their prompts, as JSONL."""
-    from judgekit.models import cache_admin as upkeep
+    """Write the replies, with their prompts, as JSONL. Replaces only an earlier export."""
+    from judgekit.models import cache_admin
     from judgekit.report.terminal.cache import show_exported
 
     with _opened(context, cache_dir) as cache:
-        emit(upkeep.export(cache, file, model or ()), as_json, show_exported)
+        emit(cache_admin.export(cache, file, model or ()), as_json, show_exported)
 
 
 @run.command("import")

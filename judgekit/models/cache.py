@@ -1,19 +1,15 @@
-"""The cache of raw replies. It evicts nothing, unpickles nothing, and processes can share it."""
+"""The cache of raw replies, which every run on a machine shares."""
 
-import errno
 import json
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import diskcache
-
 from judgekit.core.errors import InputError
-from judgekit.models.entries import Entry, decode_entry
+from judgekit.models.database import Database
+from judgekit.models.endpoints import redact
+from judgekit.models.entries import Entry, Json, decode_entry, request_key
 from judgekit.options.declare import PathLike
 
 _NOTE = "note:"
@@ -24,84 +20,59 @@ def cache_folder(given: PathLike | None) -> Path:
     return Path(given or os.environ.get("JUDGEKIT_CACHE_DIR") or caches / "judgekit").expanduser()
 
 
-class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
-    """Even diskcache's JSONDisk unpickles a row that is marked as pickled (CVE-2025-69872)."""
+class ReplyCache(Database):
+    """Entries by key, and a few notes, such as the id of a running batch.
 
-    def get(self, key: Any, raw: bool) -> Any:
-        if not raw:
-            raise sqlite3.DataError("a key is pickled")
-        return key
-
-    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> bytes:
-        if mode != diskcache.core.MODE_RAW or not isinstance(value, bytes):
-            raise sqlite3.DataError("a row is pickled, or is not judgekit's")
-        return value
-
-
-class ReplyCache:
-    """Entries by key, and beside them a few small notes, such as the id of a running batch."""
+    Reading from a cache that does not exist finds nothing, and creates nothing.
+    """
 
     def __init__(self, folder: PathLike | None = None) -> None:
-        self.folder = cache_folder(folder)
-
-    @cached_property
-    def _rows(self) -> Any:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Every value stays in SQLite, where writing it is atomic.
-        return diskcache.Cache(
-            self.folder,
-            disk=_BytesOnly,
-            disk_min_file_size=2**30,
-            eviction_policy="none",
-            cull_limit=0,
-        )
-
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        try:
-            yield self._rows
-        except (sqlite3.Error, diskcache.Timeout) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise OSError(
-                    errno.ENOSPC, f"Cannot write to the cache in {self.folder}"
-                ) from error
-            raise InputError(
-                f"The cache in {self.folder} cannot be used ({error}). Move it away, or name "
-                "another with --cache-dir; `judgekit cache import RUN` restores a run's replies."
-            ) from error
+        super().__init__(cache_folder(folder))
+        if self.folder.is_file():
+            raise InputError(f"{self.folder} is a file. Name a folder with --cache-dir.")
+        self._known_endpoints: dict[str, list[str | None]] = {}
 
     def get(self, key: str) -> Entry | None:
-        with self._opened() as rows:
-            line = rows.get(key)
+        line = self._read(key)
         return None if line is None else decode_entry(line, f"An entry in {self.folder}")
 
-    def add(self, entry: Entry) -> bool:
-        """Store an entry, unless its key is taken: a paid reply is never overwritten."""
-        endpoint = entry.identity.get("endpoint")
-        with self._opened() as rows, rows.transact():
-            if endpoint not in (known := self.endpoints(entry.model)):
-                self.write_note(f"endpoints {entry.model}", [*known, endpoint], entry.model)
-            return bool(rows.add(entry.key, entry.encode(), tag=entry.model))
+    def find(self, key: str, identity: Json, request: Json) -> Entry | None:
+        """The entry with this key, or the same request stored under an unredacted address."""
+        return self.get(key) or self._find_unredacted(identity, request)
+
+    def add(self, entry: Entry, key: str | None = None) -> bool:
+        """Store an entry, unless its request has one: a paid reply is never overwritten."""
+        if self._find_unredacted(entry.identity, entry.request):
+            return False
+        with self.transaction() as rows:
+            self._note_endpoint(entry.model, entry.identity.get("endpoint"))
+            return bool(rows.add(key or entry.key, entry.encode(), tag=entry.model))
 
     def endpoints(self, model: str) -> list[str | None]:
         """Where the stored replies of a model came from. None is its provider's own address."""
         return self.read_note(f"endpoints {model}") or []
 
+    def unredacted(self, identity: Json) -> list[Json]:
+        """This identity as older caches hold it: with a key in its address."""
+        model, endpoint = identity["model"], identity.get("endpoint")
+        if model not in self._known_endpoints:
+            self._known_endpoints[model] = self.endpoints(model)
+        return [
+            identity | {"endpoint": stored}
+            for stored in self._known_endpoints[model]
+            if stored != endpoint and redact(stored) == endpoint
+        ]
+
     def read_note(self, name: str) -> Any:
-        with self._opened() as rows:
-            return json.loads(rows.get(_NOTE + name, b"null"))
+        return json.loads(self._read(_NOTE + name) or b"null")
 
     def write_note(self, name: str, value: Any, model: str | None = None) -> None:
-        """A note that names a model is cleared with it."""
+        """A note that names a model is cleared with it. Writing None deletes the note."""
         with self._opened() as rows:
-            rows.set(_NOTE + name, json.dumps(value).encode(), tag=model)
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All of the changes inside are made, or none."""
-        with self._opened() as rows, rows.transact():
-            yield
+            if value is None:
+                rows.delete(_NOTE + name)
+            else:
+                rows.set(_NOTE + name, json.dumps(value).encode(), tag=model)
 
     def __iter__(self) -> Iterator[Entry]:
         with self._opened() as rows:
@@ -113,7 +84,17 @@ class ReplyCache:
         with self._opened() as rows:
             rows.evict(model)
 
-    def close(self) -> None:
-        """Close this thread's connection."""
-        if "_rows" in vars(self):
-            self._rows.close()
+    def _read(self, key: str) -> bytes | None:
+        if not self.exists:
+            return None
+        with self._opened() as rows:
+            value: bytes | None = rows.get(key)
+        return value
+
+    def _find_unredacted(self, identity: Json, request: Json) -> Entry | None:
+        found = (self.get(request_key(old, request)) for old in self.unredacted(identity))
+        return next(filter(None, found), None)
+
+    def _note_endpoint(self, model: str, endpoint: str | None) -> None:
+        if endpoint not in (known := self.endpoints(model)):
+            self.write_note(f"endpoints {model}", [*known, endpoint], model)

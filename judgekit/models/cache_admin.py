@@ -7,9 +7,9 @@ from typing import Any
 
 from judgekit.core.errors import InputError, suggestion
 from judgekit.core.records import Record, Result
-from judgekit.core.writing import atomic_file
+from judgekit.core.writing import atomic_binary_file, check_replaceable
 from judgekit.models.cache import ReplyCache
-from judgekit.models.entries import read_entries
+from judgekit.models.entries import holds_entries, read_entries
 
 
 class CachedModel(Record):
@@ -41,7 +41,12 @@ class Imported(Result):
 
 
 def contents(cache: ReplyCache, models: Sequence[str] = ()) -> CacheContents:
-    """Of the models named, or of all."""
+    """What the cache holds of the models named, or of all models."""
+    if not cache.exists:
+        raise InputError(
+            f"There is no cache in {cache.folder}. Name its folder with --cache-dir. A cache is "
+            "created when the first reply is stored."
+        )
     replies: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     for entry in cache:
@@ -71,14 +76,22 @@ def clear(cache: ReplyCache, models: Sequence[str]) -> CacheContents:
 
 def export(cache: ReplyCache, path: Path, models: Sequence[str] = ()) -> CacheContents:
     exported = contents(cache, models)
-    with atomic_file(path) as file:
+    target = check_replaceable(path, "an export of a cache", holds_entries)
+    if target.name == "replies.jsonl" and target.with_name("run.json").exists():
+        raise InputError(f"{path} belongs to the run in its folder. Export to another file.")
+    if not exported.replies and target.exists():
+        raise InputError(
+            f"The cache in {cache.folder} holds no replies, so {path} was left as it is. Check "
+            "--cache-dir."
+        )
+    with atomic_binary_file(target) as file:
         chosen = (entry for entry in cache if not models or entry.model in models)
-        file.writelines(entry.encode().decode() for entry in chosen)
+        file.writelines(entry.encode() for entry in chosen)
     return exported
 
 
 def import_replies(cache: ReplyCache, path: Path) -> Imported:
-    """From an export or a run folder. A file with a bad line adds nothing."""
+    """Add the replies of an export or a run folder. A file with a bad line adds nothing."""
     path = path / "replies.jsonl" if path.is_dir() else path
     counts = Counter(added=0, present=0, conflicting=0)
     with path.open("rb") as lines, cache.transaction():
@@ -86,5 +99,6 @@ def import_replies(cache: ReplyCache, path: Path) -> Imported:
             if cache.add(entry):
                 counts["added"] += 1
             else:
-                counts["present" if cache.get(entry.key) == entry else "conflicting"] += 1
+                stored = cache.find(entry.key, entry.identity, entry.request)
+                counts["present" if stored == entry else "conflicting"] += 1
     return Imported(**counts)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from judgekit.core.errors import InputError
+from judgekit.models.endpoints import public_url
 
 FORMAT = 1
 
@@ -17,7 +18,7 @@ _READABLE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def request_key(identity: Json, request: Json) -> str:
-    """A hash of everything given, so that a new field is part of the key by default."""
+    """A hash of all the fields, so that a new field cannot be left out of the key by mistake."""
     return hashlib.sha256(_CANONICAL.encode([FORMAT, identity, request]).encode()).hexdigest()
 
 
@@ -50,11 +51,19 @@ def decode_entry(line: bytes, where: str) -> Entry:
         case {"format": int(version)} if version != FORMAT:
             raise InputError(f"{where} has format {version}, not {FORMAT}. Upgrade judgekit.")
         case {"format": _, "identity": {"model": str()}, "request": dict(), "reply": dict()}:
-            return Entry(fields["identity"], fields["request"], fields["reply"])
+            identity = fields["identity"]
+            if isinstance(endpoint := identity.get("endpoint"), str):
+                identity["endpoint"] = public_url(endpoint)  # An older entry may hold a key.
+            return Entry(identity, fields["request"], fields["reply"])
     raise InputError(
         f"{where} is not a stored reply. Remove it, or use a file that `judgekit cache export` "
         "wrote or a run's replies.jsonl."
     )
+
+
+def holds_entries(head: bytes) -> bool:
+    """Whether a file that begins with these bytes is an export or a journal."""
+    return head.startswith(_OPENING)
 
 
 def read_entries(lines: Iterable[bytes], name: object) -> Iterator[Entry]:

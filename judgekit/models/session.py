@@ -156,10 +156,12 @@ class Session:
         outcomes: dict[str, Json | Failure] = {}
         missing: dict[str, Json] = {}
         for key, request in dict(zip(keys, requests, strict=True)).items():
-            if (reply := self.recall(model, key)) is None:
+            if (reply := self.recall(model, key, (backend.identity, request))) is None:
                 missing[key] = request
             else:
                 outcomes[key] = reply
+        if missing and self.store.is_empty:
+            self._say_there_is_no_cache()
         if self.options.dry_run:
             for key, request in missing.items():
                 if self.ledger.count(model, key, cached=False):
@@ -172,8 +174,8 @@ class Session:
         not_called = Failure("not_called", self._why_not_called())
         return [outcomes.get(key, not_called) for key in keys]
 
-    def recall(self, model: str, key: str) -> Json | None:
-        if (reply := self.store.find(key)) is not None:
+    def recall(self, model: str, key: str, asked: tuple[Json, Json] | None = None) -> Json | None:
+        if (reply := self.store.find(key, asked)) is not None:
             self.ledger.count(model, key, cached=True)
         return reply
 
@@ -199,6 +201,16 @@ class Session:
                 advance(1)
 
             backend.fetch(missing, settle)
+
+    def _say_there_is_no_cache(self) -> None:
+        """A command that makes no call only reads the cache, so --cache-dir may be mistyped."""
+        options, message = self.options, f"There is no cache in {self.cache_dir}"
+        if options.cache_dir is None:
+            return
+        if options.dry_run:
+            self.note(f"{message}, so every request is counted as new.")
+        elif options.offline and not self.cache_dir.exists():
+            raise InputError(f"{message}, and --offline makes no call. Check --cache-dir.")
 
     def _why_not_called(self) -> str:
         if self.options.dry_run:

@@ -1,11 +1,16 @@
 """Where a run finds and keeps replies: its own journal first, then the shared cache."""
 
+import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
-from judgekit.core.writing import LineFile, whole_lines
+from judgekit.core.writing import LineFile, atomic_binary_file, whole_lines
 from judgekit.models.cache import ReplyCache
+from judgekit.models.endpoints import redact
 from judgekit.models.entries import Entry, Json, read_entries
+
+_ENDPOINT = re.compile(rb'"endpoint":("(?:[^"\\]|\\.)*")')
 
 
 class Store:
@@ -26,25 +31,33 @@ class Store:
             self._endpoints[entry.model].add(entry.identity.get("endpoint"))
 
     def write_journal(self, journal: Path) -> None:
-        """From now on, and beginning with the replies used so far."""
+        """Add to this file the replies used so far, and each one that is used later."""
+        _remove_keys(journal)
         self._journal = LineFile(journal)
         while self._unwritten:
             self._record(*self._unwritten.popitem())
 
-    def find(self, key: str) -> Json | None:
-        if key not in self._replies and (entry := self.cache.get(key)):
+    @property
+    def is_empty(self) -> bool:
+        return not self._replies and not self.cache.exists
+
+    def find(self, key: str, asked: tuple[Json, Json] | None = None) -> Json | None:
+        """`asked` is the identity and the request, with which older entries are found too."""
+        if key not in self._replies and (
+            entry := self.cache.find(key, *asked) if asked else self.cache.get(key)
+        ):
             self._record(key, entry)
         return self._replies.get(key)
 
     def keep(self, key: str, entry: Entry) -> None:
         try:
-            self.cache.add(entry)
+            self.cache.add(entry, key)
         finally:  # The two may be on different disks, and only one of them full.
             self._record(key, entry)
 
     def endpoints(self, model: str) -> set[str | None]:
         """Where this run's stored replies of a model came from, or else where the cache's did."""
-        return self._endpoints[model] or set(self.cache.endpoints(model))
+        return self._endpoints[model] or set(map(redact, self.cache.endpoints(model)))
 
     def close(self) -> None:
         self.cache.close()
@@ -57,3 +70,12 @@ class Store:
             self._unwritten[key] = entry
         else:
             self._journal.append(entry.encode())
+
+
+def _remove_keys(journal: Path) -> None:
+    """An older journal may hold a key in its addresses, and run folders are passed around."""
+    heads = {line.partition(b',"request":')[0] for line in whole_lines(journal)}
+    endpoints = (json.loads(found[1]) for head in heads if (found := _ENDPOINT.search(head)))
+    if any(redact(endpoint) != endpoint for endpoint in endpoints):
+        with atomic_binary_file(journal) as file:
+            file.writelines(entry.encode() for entry in read_entries(whole_lines(journal), journal))

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from judgekit.core.errors import InputError
+from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
+from judgekit.options.calls import CallOptions
 from tests.models.hosted.asking import SERVER, ask, questions
 from tests.standin import StandIn, prompt_text
 
@@ -14,12 +18,53 @@ def filled():
         ask(server.url, questions(2), "server/[bold]other")
 
 
+def files():
+    paths = [path for path in Path().rglob("*") if path.parts[0] != "cache"]
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
 def counts(result):
     return {row["model"]: row["replies"] for row in json.loads(result.stdout)["models"]}
 
 
-def test_an_empty_cache(cli):
-    assert cli("cache").stdout.startswith("0 replies in ")
+@pytest.mark.parametrize("command", [(), ("export", "backup.jsonl"), ("clear", "--all")])
+@pytest.mark.parametrize("folder", ["typo", "run"])
+def test_a_folder_without_a_cache_is_an_error_and_nothing_changes(cli, filled, command, folder):
+    cli("cache", "export", "backup.jsonl")
+    before = files()
+    result = cli("cache", *command, "--cache-dir", folder)
+    assert (result.exit_code, f"no cache in {folder}" in result.stderr) == (2, True)
+    assert files() == before
+
+
+@pytest.mark.parametrize("target", ["answers.jsonl", "run/replies.jsonl", "link", "run"])
+def test_an_export_replaces_no_other_kind_of_file(cli, filled, target):
+    Path("answers.jsonl").write_text('{"prediction": "Nice"}\n')
+    Path("run/run.json").write_text("{}")
+    Path("link").symlink_to("run/replies.jsonl")
+    before = files()
+    assert cli("cache", "export", target).exit_code == 2
+    assert files() == before
+
+
+def test_an_export_replaces_an_earlier_one_but_not_with_nothing(cli, filled):
+    cli("cache", "export", "backup.jsonl", "--model", SERVER)
+    assert cli("cache", "export", "backup.jsonl").exit_code == 0
+    cli("cache", "clear", "--all")
+    assert cli("cache", "export", "backup.jsonl").exit_code == 2
+    assert Path("backup.jsonl").read_text().count("\n") == 5
+
+
+def test_commands_that_make_no_call_create_no_cache(filled):
+    url, journal = "http://127.0.0.1:9/v1", Path("run/replies.jsonl")
+    _, session = ask(url, questions(1), dry_run=True, cache_dir="typo")
+    assert "no cache in typo" in session.notes[0]
+    with pytest.raises(InputError, match="no cache in typo"):
+        ask(url, questions(1), offline=True, cache_dir="typo")
+    with Session(CallOptions(offline=True, cache_dir="typo")) as session:
+        session.keep_journal(journal)
+        [reply] = session.open(ModelSpec(SERVER)).generate(questions(1), "")
+    assert (reply.answer, Path("typo").exists()) == ("Question 0", False)
 
 
 def test_size_and_clearing_by_model(cli, filled):

@@ -1,30 +1,75 @@
 """Sending many requests at once, and storing each reply as it arrives."""
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections import deque
 
+from judgekit.core.terminal import tell
+from judgekit.models.claims import LAPSE, Claims
 from judgekit.models.entries import Json
 from judgekit.models.hosted.caller import Caller
-from judgekit.models.hosted.dispatch import StoppedError
+from judgekit.models.hosted.dispatch import Dispatcher, StoppedError
 from judgekit.models.session import Settle
+
+POLL = 0.1
+"""Seconds between looks at the work that another process has claimed."""
 
 
 async def call_all(caller: Caller, missing: dict[str, Json], settle: Settle) -> None:
-    queue = iter(missing.items())
-    count = min(caller.session.options.concurrency, len(missing))
-    workers = [_work(caller, queue, settle) for _ in range(count)]
-    for outcome in await asyncio.gather(*workers, return_exceptions=True):
+    session = caller.session
+    count = min(session.options.concurrency, len(missing))
+
+    async def work() -> None:
+        try:
+            while key := await queue.next_key():
+                # Another process that shares the cache may have paid for it by now.
+                settle(key, session.recall(caller.name, key) or await caller.call(missing[key]))
+                claims.finish(key)
+        except Exception as error:
+            # The other workers store what is in flight, and start nothing new.
+            session.dispatcher.stop(str(error))
+            raise
+
+    with Claims(session.cache_dir) as claims:
+        queue = _ClaimedQueue(deque(missing), claims, count, session.dispatcher)
+        outcomes = await asyncio.gather(*(work() for _ in range(count)), return_exceptions=True)
+    for outcome in outcomes:
         if isinstance(outcome, BaseException) and not isinstance(outcome, StoppedError):
             raise outcome
 
 
-async def _work(caller: Caller, queue: Iterator[tuple[str, Json]], settle: Settle) -> None:
-    try:
-        for key, request in queue:
-            # Another process that shares the cache may have paid for it by now.
-            stored = caller.session.recall(caller.name, key)
-            settle(key, stored or await caller.call(request))
-    except Exception as error:
-        # The other workers store what is in flight, and start nothing new.
-        caller.session.dispatcher.stop(str(error))
-        raise
+class _ClaimedQueue:
+    """Gives out keys that this process has claimed. Those that another holds go to the back."""
+
+    def __init__(
+        self, keys: deque[str], claims: Claims, at_once: int, dispatcher: Dispatcher
+    ) -> None:
+        self._unclaimed, self._claims = keys, claims
+        self._at_once, self._dispatcher = at_once, dispatcher
+        self._claimed: deque[str] = deque()
+        self._turn = asyncio.Lock()
+        self._has_told = False
+
+    async def next_key(self) -> str | None:
+        async with self._turn:
+            refused, began = 0, time.monotonic()
+            while self._unclaimed and not self._claimed:
+                if refused >= len(self._unclaimed):
+                    refused = 0
+                    await self._wait(time.monotonic() - began)
+                refused += self._claim_some()
+            return self._claimed.popleft() if self._claimed else None
+
+    def _claim_some(self) -> int:
+        """Returns how many were tried."""
+        keys = [self._unclaimed.popleft() for _ in range(min(self._at_once, len(self._unclaimed)))]
+        taken = self._claims.take(keys)
+        for key in keys:
+            (self._claimed if key in taken else self._unclaimed).append(key)
+        return len(keys)
+
+    async def _wait(self, waited: float) -> None:
+        if waited > 2 * LAPSE and not self._has_told:
+            self._has_told = True
+            tell("Waiting for replies that another process with the same cache has asked for.")
+        await self._dispatcher.sleep(POLL)
