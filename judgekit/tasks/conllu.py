@@ -9,7 +9,7 @@ _COLUMNS = 10
 
 
 def read_conllu(lines: Iterable[str]) -> list[dict[str, Any]]:
-    """A row a sentence: `text`, `tokens`, `upos` and, where column 10 has `name=`, `tags`."""
+    """One row for each sentence: `text`, `tokens`, `upos`, and `tags` if column 10 has `name=`."""
     rows = []
     text = None
     words: list[list[str]] = []
@@ -36,7 +36,7 @@ def _sentence(text: str | None, words: list[list[str]]) -> dict[str, Any]:
     tokens = [word[1] for word in words]
     row = {"text": text or " ".join(tokens), "tokens": tokens, "upos": [word[3] for word in words]}
     names = [_name_tag(word[9]) for word in words]
-    # A treebank without names gets no tags, so that it cannot pass for text without entities.
+    # A treebank without names gets no tags, so it is not mistaken for text without entities.
     return row | {"tags": [name or "O" for name in names]} if any(names) else row
 
 

@@ -86,7 +86,7 @@ def _current_copy(
     """The folder that holds the splits of the Hub's current commit, downloaded if need be."""
     api = huggingface_hub.HfApi()
     info = _first_contact(api, repo, source.revision, has_copy=bool(copies))
-    name, commit = info.id, info.sha
+    name, commit = str(info.id), str(info.sha)
     # A name with no owner, such as conll2003, is a short form and not an outdated name.
     if "/" in repo and name.lower() != repo.lower():
         notes.append(f"{repo} has been renamed to {name} on the Hub, and is read from there.")

@@ -1,4 +1,4 @@
-"""What `judgekit tasks` returns."""
+"""The results of `judgekit tasks` and `judgekit tasks --check`."""
 
 from typing import Any, Literal
 

@@ -1,7 +1,7 @@
 """`--wording lm-eval`: prompts and shots as the installed lm-evaluation-harness would build them.
 
 Its task files are read, but the package is not imported: that takes seconds, and its Basque tasks
-fail to load with today's `datasets`.
+fail to load with `datasets` 5.
 """
 
 import ast
@@ -48,7 +48,7 @@ def ask(
     if asking.shows_choices:
         raise InputError(
             f"lm-eval ranks the options of {task.name} by likelihood, and has no wording for a "
-            "model that writes its choice. Drop --wording, or use a model that gives likelihoods."
+            "model that writes its choice. Remove --wording, or use a model that gives likelihoods."
         )
     path = _task_file(task)
     config = _read_config(path)
@@ -75,7 +75,7 @@ def ask(
         item = splits.shots[position]
         return Shot(text(item), separator + answer(item))
 
-    # The shots come from one stream in the order of the test split, whichever items are run.
+    # lm-eval draws all shots from one generator in test order, so skipped items draw theirs too.
     drawn = zip(splits.test, _draw_shots(task, config, splits, asking), strict=True)
     positions = {item.id: shots for item, shots in drawn}
     return [
@@ -173,7 +173,7 @@ def _renderer(field: Any, folder: Path) -> Renderer:
 
 
 def _load_function(function: _Function, folder: Path) -> Callable[[dict[str, Any]], Any]:
-    """From its module without the imports from `datasets`, one of which no longer exists."""
+    """Runs the module without its imports from `datasets`, as one of them fails in version 5."""
     module, _, name = function.name.rpartition(".")
     path = folder / f"{module}.py"
     tree = ast.parse(path.read_text(encoding="utf-8"))

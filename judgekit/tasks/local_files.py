@@ -23,7 +23,7 @@ def task_folder(task: Task, data: Path, *, alone: bool) -> Path:
     if not alone:
         raise InputError(
             f"There is no folder {data / task.name}. For several tasks, --data takes a folder "
-            "that holds a folder per task; or name one task with --task."
+            "that holds a folder per task. Or name a single task."
         )
     return data
 
@@ -37,7 +37,7 @@ def _stem(path: Path) -> str:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    """A clone of a Hub repository keeps them in `data`. Hidden and lock files are no data."""
+    """Also looks in `data/`, as in a clone of a Hub repository. Skips hidden and lock files."""
     paths = sorted([*folder.iterdir(), *folder.glob("data/*")])
     return [
         path

@@ -1,4 +1,4 @@
-"""Choosing each item's examples. An item is never among its own."""
+"""Choosing each item's examples. An item is never its own example."""
 
 import random
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +30,7 @@ def iteration_seed(iteration: int, seed: int) -> int:
 def shot_picker(
     task: Task, wording: Wording, pool: list[Item], count: int, seed: int, iteration: int | None
 ) -> Callable[[Item], list[Item]]:
-    """The function from an item to its shots. They depend on no other item, nor on any order."""
+    """A function that gives an item's shots. They do not depend on which other items are run."""
 
     def content(item: Item) -> tuple[str, ...]:
         options = item.texts(wording.options) if wording.options else []
@@ -50,7 +50,7 @@ def shot_picker(
         return range(len(pool)) if shared is None else shared
 
     def pick(item: Item) -> list[Item]:
-        # Splits hold duplicates, so the text decides and not the id.
+        # A split can hold one text under two ids, so items are compared by their text.
         own = content(item) if count else ()
         others = (pool[at] for at in candidates(item) if pool_content(at) != own)
         shots = list(islice(others, count))

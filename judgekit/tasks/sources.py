@@ -57,6 +57,7 @@ def _questions(articles: list[Row]) -> list[Row]:
 
 def download(url: str, folder: Path, *, offline: bool = False) -> Path:
     """The file at `url`, fetched once."""
+    from http.client import HTTPException
     from urllib.request import urlopen
 
     # A fragment such as #.csv gives the format of a file whose name has no suffix.
@@ -75,7 +76,7 @@ def download(url: str, folder: Path, *, offline: bool = False) -> Path:
                 shutil.copyfileobj(response, file)
                 if getattr(response, "length", 0):
                     raise OSError("the connection closed early")
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             raise InputError(f"Cannot download {url}: {error}. {USE_LOCAL_FILES}") from None
         partial.replace(path)
     return path

@@ -1,1 +1,1 @@
-"""Row-preparing functions, one module a benchmark."""
+"""Functions that prepare published rows. Each benchmark has its own module."""

@@ -50,7 +50,7 @@ def wic(row: Row) -> Row:
 
 
 def coref(row: Row) -> Row:
-    """Put asterisks round the two mentions. GitHub nests their four fields under `target`."""
+    """Put asterisks around the two mentions. GitHub nests their four fields under `target`."""
     row = row | row.get("target", {})
     tokens = row["text"].split(" ")
     # The data counts the first mention's position from 0 and the second's from 1.
@@ -64,7 +64,7 @@ def coref(row: Row) -> Row:
 
 
 def detokenised(text: str) -> str:
-    """Latxa's clean-up, with its two slips: the space after an opening round bracket stays, and
+    """Latxa's clean-up, with its two faults: the space after an opening round bracket stays, and
     two pairs of square brackets are taken for one unless a round bracket closes between them."""
     text = re.sub(r"\s+(?=[.,;:!?)])", "", html.unescape(text))
     for opening, closing, never_inside in (("[", "]", ")"), ('"', '"', '"'), ("'", "'", "'")):

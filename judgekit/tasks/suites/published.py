@@ -7,7 +7,7 @@ Row = dict[str, Any]
 
 
 def position(label: Any, spellings: Sequence[str]) -> int:
-    """Where a label stands among its spellings. A withheld one, often -1, is an error."""
+    """The label's index in `spellings`. A hidden test label, often -1, is an error."""
     text = str(label).lower() if isinstance(label, bool) else str(label)
     if text not in spellings:
         raise ValueError(f"the label {text!r} is none of {', '.join(spellings)}")

@@ -92,7 +92,7 @@ def test_another_seed_draws_other_shots(qnli):
 
 @pytest.mark.parametrize(
     ("asking", "message"),
-    [(Asking(17), "Use --shots 16"), (Asking(5, shows_choices=True), "Drop --wording")],
+    [(Asking(17), "Use --shots 16"), (Asking(5, shows_choices=True), "Remove --wording")],
 )
 def test_what_lm_eval_cannot_ask_is_refused(qnli, asking, message):
     with pytest.raises(InputError, match=message):

@@ -64,7 +64,7 @@ def test_a_suite_leaves_out_a_task_with_no_source_but_a_named_one_is_refused(cli
     rows = [{"text": f"Setning {n}.", "label": ("correct", "incorrect")[n % 2]} for n in range(30)]
     monkeypatch.setattr(loading, "hook", lambda name: dict)
     monkeypatch.setattr(sources, "read_file", lambda path: rows)
-    monkeypatch.setattr(sources, "download", lambda url, folder: url)
+    monkeypatch.setattr(sources, "download", lambda url, folder, offline: url)
     two = [built_in_task(f"scandeval-is-{kind}") for kind in ("ner", "acceptability")]
     two[1] = two[1].model_copy(update={"data": two[1].data.model_copy(update={"recipe": None})})
     monkeypatch.setattr(work, "find_tasks", lambda names: two)

@@ -11,7 +11,7 @@ from judgekit.core.errors import InputError
 Row = dict[str, Any]
 RowsBySplit = dict[str, list[Row]]
 Draw = Callable[[Sequence[Row], int], tuple[list[Row], list[Row]]]
-"""Takes so many rows; returns them and the rest."""
+"""Draws the given number of rows, and returns them and the remaining rows."""
 
 SEED = 4242
 _SPLIT_NAMES = {"train": ["train"], "val": ["val", "validation", "dev"], "test": ["test"]}
@@ -57,7 +57,7 @@ def stratified(column: str) -> Draw:
 
 
 def pool(rows: Sequence[Row], sizes: Sizes = USUAL, take: Draw = draw) -> RowsBySplit:
-    """Val, then test from the rest, then train. With too few rows, all three shrink alike."""
+    """Draws val, then test, then train. With too few rows, all three shrink in proportion."""
     if len(rows) < sum(sizes):
         sizes = Sizes(*(size * len(rows) // sum(sizes) for size in sizes))
     val, rest = take(rows, sizes.val)
@@ -66,7 +66,7 @@ def pool(rows: Sequence[Row], sizes: Sizes = USUAL, take: Draw = draw) -> RowsBy
 
 
 def per_split(upstream: RowsBySplit, sizes: Sizes = USUAL, take: Draw = draw) -> RowsBySplit:
-    """Each split from its upstream counterpart, or all of one that is too small."""
+    """Draws each split from the same upstream split. One that is too small is used whole."""
     return {name: take(split(upstream, name), size)[0] for name, size in sizes._asdict().items()}
 
 
@@ -79,7 +79,7 @@ def split(upstream: RowsBySplit, name: str) -> list[Row]:
 
 
 def converted(upstream: RowsBySplit, convert: Callable[[Row], Row | None]) -> RowsBySplit:
-    """Every row converted, less those that `convert` turns down."""
+    """Converts every row, and leaves out those for which `convert` returns None."""
     return {name: list(filter(None, map(convert, rows))) for name, rows in upstream.items()}
 
 
@@ -99,5 +99,5 @@ def distinct(rows: Iterable[Row]) -> list[Row]:
 
 
 def one_line(text: str) -> str:
-    """Line breaks as spaces, one for one, so that offsets into the text still hold."""
+    """Replaces each line break by one space, so that offsets into the text stay correct."""
     return text.replace("\r", " ").replace("\n", " ")

@@ -45,7 +45,7 @@ _SUC3_TYPES = _types(
 )
 _CONLL_TAGS = _numbered({1: "PER", 3: "ORG", 5: "LOC", 7: "MISC"}, {0: "B", 1: "I"})
 _FONE_TAGS = _numbered({1: "LOC", 2: "MISC", 4: "ORG", 6: "PER"}, {0: "B", 8: "I"})
-# GermEval has six tags a type: B and I of the plain, the derived (dropped) and the partial name.
+# GermEval has six tags per type: B and I for a plain, a derived (dropped) and a partial name.
 _GERMEVAL_TAGS = _numbered(
     {1: "LOC", 7: "ORG", 13: "MISC", 19: "PER"}, {0: "B", 1: "I", 4: "B", 5: "I"}
 )

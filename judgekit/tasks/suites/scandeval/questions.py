@@ -41,7 +41,7 @@ def nqii(upstream: RowsBySplit) -> RowsBySplit:
 
 
 def foqa(upstream: RowsBySplit) -> RowsBySplit:
-    """It is published in ScandEval's sizes."""
+    """FoQA is published in ScandEval's sizes, so nothing is cut."""
     return {name: cuts.split(upstream, name) for name in USUAL._fields}
 
 

@@ -19,7 +19,7 @@ def prepare(row: Row) -> Row | None:
 
 
 def recipe(upstream: RowsBySplit) -> RowsBySplit:
-    """Upstream leaves the corruptions unseeded; here they are the same on every run."""
+    """ScandEval corrupts sentences without a seed. Here they are the same on every run."""
     usable = filter(_is_usable, cuts.merged(upstream))
     sentences = cuts.distinct(row | {"text": join_tokens(row["tokens"])} for row in usable)
     sizes = cuts.Sizes(train=512, val=128, test=1024)
@@ -55,7 +55,7 @@ def _pairs(sentences: Sequence[Row], chance: random.Random) -> list[Row]:
 
 
 def deletions(tokens: Sequence[str], upos: Sequence[str]) -> list[list[str]]:
-    """The sentence without each word that it needs. One noun of several in a row is not needed."""
+    """One copy for each needed word, without that word. A noun beside another is not needed."""
     return [
         [*tokens[:at], *tokens[at + 1 :]]
         for at, tag in enumerate(upos)

@@ -80,6 +80,6 @@ def fosent(upstream: RowsBySplit) -> RowsBySplit:
 
 
 def _agreed(votes: list[Any]) -> str | None:
-    """Of two votes from -1 to 1, the stronger; None if they are opposed or both missing."""
+    """The stronger of two votes from -1 to 1. None if they are opposite or both are missing."""
     cast = {int(float(vote)) for vote in votes if str(vote) not in ("None", "nan", "")}
     return _LABELS[sum(cast) + 1] if cast and cast != {-1, 1} else None
