@@ -1,36 +1,29 @@
-"""OpenAI's Batch API: the same requests and the same cache, at half the price."""
+"""Sending requests in batches: the same requests and the same cache, at half the price."""
 
-import json
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.core.terminal import tell
-from judgekit.models.endpoints import scrub
+from judgekit.models.claims import Claims
 from judgekit.models.entries import Entry, Json, request_key
+from judgekit.models.hosted.batch_jobs import BatchService, Ending, Jobs
 from judgekit.models.hosted.caller import Caller
-from judgekit.models.hosted.clients import OpenAIClient, call_errors
 from judgekit.models.hosted.dispatch import StoppedError
 from judgekit.models.hosted.faults import CallError
 from judgekit.models.hosted.wire import read_response
+from judgekit.models.hosted.workers import POLL
 from judgekit.models.protocol import Failure
 from judgekit.models.session import Settle
 from judgekit.models.spec import ModelSpec
 
-MOST_REQUESTS = 50_000
-MOST_BYTES = 200_000_000
 LONGEST_POLL = 60.0
-
-_ROUTE = "/v1/chat/completions"
-_ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 def check_provider(name: str, provider: str) -> None:
-    if provider != "openai":
+    if provider not in ("openai", "anthropic"):
         raise InputError(
-            f"--batch is not supported for {name}, only for OpenAI's models (openai/NAME). "
+            f"--batch is not supported for {name}, only for openai/NAME and anthropic/NAME. "
             "Leave it out."
         )
 
@@ -44,165 +37,198 @@ async def call_in_batches(
     missing: dict[str, Json],
     settle: Settle,
 ) -> None:
-    client = OpenAIClient(spec.name, address, caller.session.options.timeout)
-    await Batches(caller, client, identity).call_all(missing, settle)
+    service: BatchService
+    connection = spec, address, caller.session.options.timeout, caller.client
+    if provider == "anthropic":
+        from judgekit.models.hosted.batch_anthropic import AnthropicBatches
+
+        service = AnthropicBatches(*connection)
+    else:
+        from judgekit.models.hosted.batch_openai import OpenAIBatches
+
+        service = OpenAIBatches(*connection)
+    try:
+        with Claims(caller.session.cache_dir) as claims:
+            await _Batches(caller, service, identity, claims, dict(missing), settle).call_all()
+    except CallError as error:
+        caller.give_up(error)
+    except StoppedError:
+        pass
+    finally:
+        await service.close()
 
 
-class Batches:
-    """A job is one batch: its input `file`, its `id`, and each line's request and body by key.
+class _Batches:
+    """The process that holds a job's claim collects it. Others read the replies from the cache."""
 
-    It is noted in the cache before the batch is created and until every result is stored, so that
-    whenever the process dies, the next one collects the batch and does not buy another.
-    """
-
-    def __init__(self, caller: Caller, client: OpenAIClient, identity: Json) -> None:
-        self._caller, self._client, self._identity = caller, client, identity
-        self._session = caller.session
-        self._dispatcher = caller.session.dispatcher
+    def __init__(
+        self,
+        caller: Caller,
+        service: BatchService,
+        identity: Json,
+        claims: Claims,
+        waiting: dict[str, Json],
+        settle: Settle,
+    ) -> None:
+        self._caller, self._service, self._identity = caller, service, identity
+        self._claims, self._waiting, self._settle = claims, waiting, settle
+        self._session, self._dispatcher = caller.session, caller.session.dispatcher
         self._cache = caller.session.store.cache
-        self._index = f"batches {request_key(identity, {})}"
+        self._jobs = Jobs(self._cache, identity)
         self._tries: Counter[str] = Counter()
         self._queue_limit: int | None = None
-        """Once the account's queue has proved too small: the requests to have in it at a time."""
+        """How many requests to submit at a time, once the account's queue has proved too small."""
 
-    async def call_all(self, missing: dict[str, Json], settle: Settle) -> None:
-        waiting = dict(missing)
-        try:
-            while waiting:
-                jobs = [job for job in self._noted_jobs() if job["lines"].keys() & waiting.keys()]
-                for job in jobs or await self._submit(waiting):
-                    await self._collect(job, waiting, settle)
-        except CallError as error:
-            self._caller.give_up(error)
-        except StoppedError:
-            pass
-        finally:
-            await self._client.close()
+    async def call_all(self) -> None:
+        while self._waiting:
+            # One process at a time decides what is still to be submitted.
+            await self._claim_any([self._jobs.name], POLL)
+            ours, theirs = await self._share_out()
+            self._claims.release(self._jobs.name)
+            for job in ours:
+                await self._collect(job)
+                self._claims.release(self._jobs.claim_name(job))
+            if theirs and not ours:
+                tell("Waiting for a batch that another command submitted with the same requests.")
+                self._claims.release(*await self._claim_any(theirs, 5 * POLL))
 
-    async def _submit(self, waiting: dict[str, Json]) -> list[Json]:
+    async def _claim_any(self, names: list[str], pause: float) -> set[str]:
+        while not (taken := self._claims.take(names)):
+            await self._dispatcher.sleep(pause)
+        return taken
+
+    async def _share_out(self) -> tuple[list[Json], list[str]]:
+        """The jobs for this process to collect, and the claims on those that others collect."""
+        # A job's results are stored before it is forgotten, so this order misses no reply.
+        jobs = {self._jobs.claim_name(job): job for job in self._jobs.all()}
+        for key in list(self._waiting):
+            if (reply := self._session.recall(self._caller.name, key)) is not None:
+                del self._waiting[key]
+                self._settle(key, reply)
+        keys = {name: set(map(self._key, job["lines"].values())) for name, job in jobs.items()}
+        needed = [name for name in jobs if not keys[name].isdisjoint(self._waiting)]
+        if taken := self._claims.take(needed):
+            # Read them again: one may have been collected just before we claimed it.
+            ours = [job for job in self._jobs.all() if self._jobs.claim_name(job) in taken]
+            self._claims.release(*taken.difference(map(self._jobs.claim_name, ours)))
+            return ours, []
+        sent = set().union(*keys.values())
+        unsent = [key for key in self._waiting if key not in sent]
+        return (await self._submit(unsent) if unsent else []), needed
+
+    def _key(self, line: Json) -> str:
+        """The cache key, which differs from the `custom_id` if the job has an older address."""
+        return request_key(self._identity, line["request"])
+
+    async def _submit(self, keys: list[str]) -> list[Json]:
         """Start as many of the requests as the cap allows, in as few batches as hold them."""
         await self._dispatcher.sleep(0)
-        files: list[tuple[Json, bytearray]] = []
-        most = 0.0
-        for key, request in list(waiting.items())[: self._queue_limit]:
-            body, line = self._line(key, request)
+        batches: list[tuple[Json, list[bytes]]] = []
+        most, size = 0.0, 0
+        for key in keys[: self._queue_limit]:
+            body, line = self._line(key)
             most += self._caller.most_cost(body)
             if not self._dispatcher.can_afford(most):
                 break
-            if (
-                not files
-                or len(files[-1][0]) == MOST_REQUESTS
-                or len(files[-1][1]) + len(line) > MOST_BYTES
-            ):
-                files.append(({}, bytearray()))
-            files[-1][0][key] = {"request": request, "body": body}
-            files[-1][1].extend(line)
-        if not files:
+            size += len(line)
+            is_full = not batches or len(batches[-1][1]) == self._service.most_requests
+            if is_full or size > self._service.most_bytes:
+                batches.append(({}, []))
+                size = len(line)
+            batches[-1][0][key] = {"request": self._waiting[key], "body": body}
+            batches[-1][1].append(line)
+        if not batches:
             raise self._dispatcher.stop_at_cap()
-        return [await self._start(lines, bytes(content)) for lines, content in files]
+        return [await self._start(*batch) for batch in batches]
 
-    def _line(self, key: str, request: Json) -> tuple[Json, bytes]:
-        """What litellm knows to be refused is left out now, not after a day's wait."""
-        dialect = self._caller.dialect
+    def _line(self, key: str) -> tuple[Json, bytes]:
+        """Leave out now what litellm knows will be refused, and not after a day's wait."""
+        dialect, request = self._caller.dialect, self._waiting[key]
         while True:
             body = dialect.body(request)
             try:
-                sent = self._caller.client.translate(body)
+                return body, self._service.line(key, body)
             except CallError as error:
                 dialect.learn_from_error(error, body)
                 if dialect.body(request) == body:
                     raise
-            else:
-                line = {"custom_id": key, "method": "POST", "url": _ROUTE, "body": sent}
-                return body, json.dumps(line).encode() + b"\n"
 
-    async def _start(self, lines: Json, content: bytes) -> Json:
-        files = self._client.sdk.files
-        file = await self._api(
-            lambda: files.create(file=("judgekit.jsonl", content), purpose="batch")
-        )
-        job = {"file": file.id, "id": None, "lines": lines}
-        self._note(job)
-        await self._create(job)
+    async def _start(self, requests: Json, lines: list[bytes]) -> Json:
+        job = await self._dispatcher.retrying(partial(self._service.prepare, lines))
+        job |= {"id": None, "lines": requests}
+        self._claims.take([self._jobs.claim_name(job)])
+        self._jobs.note(job)
+        may_exist = False
+
+        async def find_or_create() -> str:
+            nonlocal may_exist
+            found = await self._find(job) if may_exist else None
+            may_exist = True  # If the response is lost, the batch may have been created.
+            return found or await self._service.create(job, lines)
+
+        job["id"] = await self._dispatcher.retrying(find_or_create)
+        self._jobs.note(job)
         return job
 
-    async def _create(self, job: Json) -> None:
-        batches = self._client.sdk.batches
+    async def _find(self, job: Json) -> str | None:
+        found = await self._service.candidates(job)
+        return next((each for each in found if each not in job.get("not_ours", ())), None)
 
-        async def find_or_create() -> Any:
-            # A kill or a lost response can leave a batch whose id never reached us.
-            for batch in (await batches.list(limit=100)).data:
-                if batch.input_file_id == job["file"]:
-                    return batch
-            return await batches.create(
-                input_file_id=job["file"], endpoint=_ROUTE, completion_window="24h"
-            )
+    async def _collect(self, job: Json) -> None:
+        ending = await self._wait_for(job)
+        for name, line in job["lines"].items() if ending.was_run else ():
+            key = self._key(line)
+            if key not in self._waiting and self._cache.get(key):
+                continue  # It was stored before an interruption.
+            outcome = self._read(key, ending.results.get(name, {}), **line)
+            if outcome is not None and key in self._waiting:
+                del self._waiting[key]
+                self._settle(key, outcome)
+            elif isinstance(outcome, dict):
+                self._cache.add(Entry(self._identity, line["request"], outcome))
+        self._jobs.forget(job)
+        if ending.is_queue_full and len(job["lines"]) > 1:
+            self._queue_limit = len(job["lines"]) // 2
+        elif ending.problem:
+            self._dispatcher.stop(f"Batch {job['id']} {ending.problem}")
 
-        job["id"] = (await self._api(find_or_create)).id
-        self._note(job)
+    async def _wait_for(self, job: Json) -> Ending:
+        """If the id was lost, a batch is ours only if its results are those of our requests."""
+        while True:
+            if job["id"] is None:
+                job["id"] = await self._dispatcher.retrying(partial(self._find, job))
+                if job["id"] is None:
+                    return Ending({}, was_run=False)
+                self._jobs.note(job)
+            ending = await self._poll(job["id"], len(job["lines"]))
+            if ending.results.keys() <= job["lines"].keys():
+                return ending
+            job |= {"id": None, "not_ours": [*job.get("not_ours", ()), job["id"]]}
 
-    async def _collect(self, job: Json, waiting: dict[str, Json], settle: Settle) -> None:
+    async def _poll(self, batch_id: str, size: int) -> Ending:
+        tell(
+            f"Waiting for {batch_id} (requests: {size:,}). The batch goes on if you press Ctrl-C, "
+            "and the same command collects it."
+        )
+        pause, look = 0.25, partial(self._service.ending, batch_id)
         try:
-            batch = await self._wait_for(job)
+            while (ending := await self._dispatcher.retrying(look)) is None:
+                await self._dispatcher.sleep(pause)
+                pause = min(pause * 1.5, LONGEST_POLL)
         except CallError as error:
             if error.status != 404:
                 raise
-            self._forget(job)
-            self._dispatcher.stop(
-                f"OpenAI does not know the batch {job['id']}. If it was made with another "
-                "OPENAI_API_KEY, it is still in that account; it will not be waited for again."
+            problem = (
+                "is unknown to the provider, and will not be waited for again. If it was made "
+                "with another key, it is still in that account."
             )
-            return
-        results = await self._results(batch)
-        for key, line in job["lines"].items() if batch.status != "failed" else ():
-            if key not in waiting and self._cache.get(key):
-                continue  # Stored before an interruption.
-            outcome = self._read(key, results.get(key, {}), **line)
-            if outcome is not None and key in waiting:
-                del waiting[key]
-                settle(key, outcome)
-            elif isinstance(outcome, dict):
-                self._cache.add(Entry(self._identity, line["request"], outcome))
-        self._forget(job)
-        if batch.status in ("failed", "cancelled"):
-            self._handle_failure(batch, len(job["lines"]))
-
-    async def _wait_for(self, job: Json) -> Any:
-        if job["id"] is None:
-            await self._create(job)
-        tell(
-            f"Waiting for {job['id']} (requests: {len(job['lines']):,}). The batch goes on if "
-            "you press Ctrl-C, and the same command collects it."
-        )
-        pause = 0.25
-        while True:
-            batch = await self._api(lambda: self._client.sdk.batches.retrieve(job["id"]))
-            if batch.status in _ENDED:
-                return batch
-            await self._dispatcher.sleep(pause)
-            pause = min(pause * 1.5, LONGEST_POLL)
-
-    async def _results(self, batch: Any) -> dict[str, Json]:
-        results: dict[str, Json] = {}
-        for file in filter(None, (batch.output_file_id, batch.error_file_id)):
-            try:
-                download = await self._api(partial(self._client.sdk.files.content, file))
-            except CallError as error:
-                if error.status != 404:  # OpenAI deletes results after 30 days.
-                    raise
-            else:
-                lines = map(json.loads, download.content.splitlines())
-                results |= {line["custom_id"]: line for line in lines}
-        return results
+            return Ending({}, problem, was_run=False)
+        return ending
 
     def _read(self, key: str, result: Json, request: Json, body: Json) -> Json | Failure | None:
         """None if the request is to go into the next batch."""
-        response = result.get("response") or {}
         try:
-            if response.get("status_code") != 200:
-                problem = response.get("body") or result.get("error") or "The batch has no result"
-                raise CallError(response.get("status_code"), json.dumps(problem))
-            reply = read_response(response["body"], request)
+            reply = read_response(self._service.response(result, body), request)
         except CallError as error:
             self._tries[key] += 1
             if error.kind == "transport" and self._tries[key] < self._session.options.attempts:
@@ -210,34 +236,3 @@ class Batches:
             return self._caller.read_error(error, request, body)
         self._caller.charge(reply, body)
         return self._caller.read_reply(reply, request, body)
-
-    def _handle_failure(self, batch: Any, size: int) -> None:
-        errors = batch.errors.data if batch.errors else []
-        if size > 1 and any(error.code == "token_limit_exceeded" for error in errors):
-            self._queue_limit = size // 2
-            return
-        why = scrub(" ".join(error.message or "" for error in errors[:3]))
-        self._dispatcher.stop(f"Batch {batch.id} ended as {batch.status}. {why}".strip())
-
-    async def _api(self, call: Callable[[], Awaitable[Any]]) -> Any:
-        async def attempt() -> Any:
-            with call_errors():
-                return await call()
-
-        return await self._dispatcher.retrying(attempt)
-
-    def _noted_files(self) -> list[str]:
-        return self._cache.read_note(self._index) or []
-
-    def _noted_jobs(self) -> list[Json]:
-        return [self._cache.read_note(f"{self._index} {file}") for file in self._noted_files()]
-
-    def _note(self, job: Json) -> None:
-        with self._cache.transaction():
-            self._cache.write_note(f"{self._index} {job['file']}", job)
-            self._cache.write_note(self._index, sorted({*self._noted_files(), job["file"]}))
-
-    def _forget(self, job: Json) -> None:
-        with self._cache.transaction():
-            self._cache.write_note(f"{self._index} {job['file']}", None)
-            self._cache.write_note(self._index, sorted({*self._noted_files()} - {job["file"]}))

@@ -7,7 +7,9 @@ import pytest
 
 from judgekit.core.errors import InputError
 from judgekit.models.hosted import batch
-from tests.models.hosted.asking import ANTHROPIC, OPENAI, SERVER, ask, question, questions
+from judgekit.models.hosted.batch_jobs import Jobs
+from judgekit.models.hosted.batch_openai import OpenAIBatches
+from tests.models.hosted.asking import OPENAI, SERVER, ask, question, questions
 from tests.standin import DROP, Error, StandIn, prompt_text
 
 ANSWERS = [f"Question {number}" for number in range(5)]
@@ -44,9 +46,9 @@ def test_a_line_is_what_openai_documents_and_suits_a_reasoning_model():
     }
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 2), ("MOST_BYTES", 600)])
+@pytest.mark.parametrize(("limit", "value"), [("most_requests", 2), ("most_bytes", 600)])
 def test_it_is_split_at_the_limits(limit, value, monkeypatch):
-    monkeypatch.setattr(batch, limit, value)
+    monkeypatch.setattr(OpenAIBatches, limit, value)
     with StandIn(prompt_text) as server:
         assert answers(server)[0] == ANSWERS
     assert sizes(server) == [2, 2, 1]
@@ -83,7 +85,7 @@ def test_an_interrupted_run_collects_all_of_its_batch(monkeypatch):
 
 
 def test_a_batch_whose_id_was_lost_is_found_and_not_bought_again(monkeypatch):
-    note = batch.Batches._note
+    note = Jobs.note
 
     def die_before_noting_the_id(self, job):
         if job["id"]:
@@ -92,7 +94,7 @@ def test_a_batch_whose_id_was_lost_is_found_and_not_bought_again(monkeypatch):
 
     with StandIn(prompt_text) as server:
         with monkeypatch.context() as patch, pytest.raises(OSError, match="killed"):
-            patch.setattr(batch.Batches, "_note", die_before_noting_the_id)
+            patch.setattr(Jobs, "note", die_before_noting_the_id)
             answers(server)
         assert answers(server)[0] == ANSWERS
     assert sizes(server) == [5]
@@ -102,7 +104,7 @@ def test_a_batch_that_the_provider_no_longer_has_does_not_block_the_run_for_ever
     with StandIn(prompt_text) as server:
         interrupt_once_submitted(server, monkeypatch)
         server.batches.clear()
-        assert "OPENAI_API_KEY" in answers(server)[1].stopped
+        assert "another key" in answers(server)[1].stopped
         assert answers(server)[0] == ANSWERS
 
 
@@ -136,7 +138,7 @@ def test_the_cap_limits_what_is_submitted():
     assert "--max-cost" in session.stopped
 
 
-@pytest.mark.parametrize("name", [ANTHROPIC, SERVER])
+@pytest.mark.parametrize("name", ["mistral/mistral-small", SERVER])
 def test_other_providers_are_not_supported(name):
     with StandIn() as server, pytest.raises(InputError, match="not supported"):
         answers(server, name)
