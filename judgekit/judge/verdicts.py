@@ -5,23 +5,33 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
+
+from judgekit.core.language_words import pattern_for, words_for
+from judgekit.judge.decoration import undecorated
+from judgekit.judge.verdict_doubts import is_on_another_scale, is_part_score, is_withdrawn
+from judgekit.judge.verdict_words import (
+    NOTHING,
+    Statement,
+    is_numeric,
+    is_yes_or_no,
+    stands_alone,
+    whole,
+)
+
+__all__ = ["Format", "Verdict", "is_numeric", "parse_verdict"]
 
 Format = Literal["labelled", "leading", "result", "brackets", "bare", "output"]
 
-# Emphasis and direction marks. Each becomes one space, so that positions hold.
-_DECORATION = re.compile("[*`\u200b\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff]")
-_QUOTES = "\"'“”‘’«»"
-_OPENING = rf"[\s{_QUOTES}(\[_#]*(?:(?:answer|output|response) +\(?)?"
-_NUMBER = r"(?P<word>-?\d+)(?:\.0+)?(?:[ ()\]]*(?:/|out of) *(?P<top>\d+))?"
-_CLOSING = re.compile(rf"[ \t{_QUOTES})\]_]*")
-# What may follow a verdict: nothing, or punctuation that does not carry the verdict on.
-_CLEAN_BREAK = re.compile(r"\r?\n|$|[.!。}](?![\d.])|[,;:(–—-](?! *\d)")
-_HEDGE = re.compile(r"\W*(?:or|and no|but|maybe|partial(?:ly)?|partly|wait)\b", re.I)
-_NOTHING = re.compile(r"[\W_]*")
+_OVERALL = pattern_for("overall")
 _SENTENCE_START = re.compile(
-    r"(?:^|[\n.!?,:;{…])[\W_]*(?:(?:so|thus|therefore|my|the|final|overall) +)*$", re.I
+    rf"(?:^|[\n.!?,:;{{…])[\W_]*(?:(?:so|thus|therefore|my|the|{_OVERALL})[ _]+)*$", re.I
+)
+# The labels that the prompts ask for, in the order in which a JSON object is searched for them.
+_USUAL_LABELS = ("score", "rating", "verdict")
+_MARKER = (
+    rf"(?<![^\W_])(?P<label>{{}})(?: +{_OVERALL})?(?: *\([^()\n]{{{{1,40}}}}\))?(?P<quote>[\"']?)"
+    r"[ _\]】]*(?:(?P<colon>[:：])|(?P<dash>[-–—=→|]+ )|(?P<is>is\b *:?)|(?=\r?\n))"
 )
 _JSON_START = re.compile(r'\{\s*"')
 _RESULT = re.compile(r"\[ *RESULT *\] *:?")
@@ -39,25 +49,14 @@ class Verdict:
     """Where the word starts in the reply."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Statement:
-    """A place where the reply states a verdict, valid (`word`) or not (None)."""
-
-    word: str | None
-    start: int
-    position: int
-    end: int
-    reason: str | None = None
-
-
 def parse_verdict(
     reply: str, words: Collection[str], form: Format = "labelled", *, cut_off: bool = False
 ) -> Verdict | None:
     """The verdict among `words` that a reply, without its reasoning, gives; None if in doubt."""
-    text = _DECORATION.sub(" ", reply)
-    found: _Statement | None
+    text = undecorated(reply, words)
+    found: Statement | None
     if form == "leading":
-        opening = _stands_alone(text, words, 0, 0)
+        opening = stands_alone(text, words, 0, 0)
         found = None if cut_off and not re.search(r"\w\W", text[opening.end :]) else opening
     elif form == "labelled":
         found = _labelled(reply, text, words, cut_off)
@@ -66,86 +65,68 @@ def parse_verdict(
         found = None if cut_off else _unanimous(_marked(text, words, form))
     if found is None or found.word is None:
         return None
+    if is_withdrawn(text, found, words) or is_on_another_scale(text, found, words):
+        return None
     reason = found.reason
     if reason is None:
-        is_last = _NOTHING.fullmatch(text, found.end)
+        is_last = NOTHING.fullmatch(text, found.end)
         reason = reply[: found.start].rstrip("*#_ \t\r\n") if is_last else reply
     return Verdict(found.word, reason.strip(), found.position)
 
 
-def _read_word(text: str, words: Collection[str], start: int, after: int) -> _Statement:
-    """The statement whose marker runs from `start` to `after`."""
-    found = _word_pattern(*words).match(text, after)
-    if not found:
-        return _Statement(None, start, after, after)
-    if is_numeric(words):
-        on_scale = not found["top"] or _integer(found["top"]) == str(max(map(int, words)))
-        word = _integer(found["word"]) if on_scale else None
-    else:
-        word = next((w for w in words if w.casefold() == found["word"].casefold()), None)
-    return _Statement(word if word in words else None, start, found.start("word"), found.end())
-
-
-@cache
-def _word_pattern(*words: str) -> re.Pattern[str]:
-    spellings = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-    value = _NUMBER if is_numeric(words) else rf"(?P<word>{spellings})(?!\w)"
-    return re.compile(_OPENING + value, re.I)
-
-
-def is_numeric(words: Collection[str]) -> bool:
-    return all(word.removeprefix("-").isdecimal() for word in words)
-
-
-def _integer(digits: str) -> str | None:
-    """In ASCII, whatever the script."""
-    return str(int(digits)) if len(digits) < 10 else None
-
-
-def _stands_alone(text: str, words: Collection[str], start: int, after: int) -> _Statement:
-    """As `_read_word`, but invalid where the text runs on: `3-4`, `no doubt`, `yes, but`."""
-    found = _read_word(text, words, start, after)
-    closing = _CLOSING.match(text, found.end)
-    end = closing.end() if closing else found.end
-    rest = text[end:].partition("\n")[0]
-    # On a line below its marker, `1. The summary` is the start of a list.
-    is_list = "\n" in text[after : found.position] and start < after and re.search(r"\w", rest)
-    runs_on = text[found.end : end + 2].startswith("-") and rest[1:2].isalpha()
-    is_hedged = _HEDGE.match(rest) or _whole(rest.lstrip(",;. "), words).word
-    if not _CLEAN_BREAK.match(text, end) or is_hedged or is_list or runs_on:
-        return _Statement(None, start, found.position, end)
-    return _Statement(found.word, start, found.position, end)
-
-
-def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> _Statement | None:
+def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> Statement | None:
     """JSON, `Verdict: yes` or `Score: 4`; else the verdict alone, or an opening yes or no."""
-    labels = ("score", "rating", "verdict") if is_numeric(words) else ("verdict",)
+    meanings = ("verdict", "score") if is_numeric(words) else ("verdict",)
+    known = words_for(*meanings)
+    labels = [*(label for label in _USUAL_LABELS if label in known), *sorted(known)]
     statements = []
     for start, end, fields in _json_objects(reply):
         before, after = text[:start], text[end:]
         if cut_off and not before.strip() and not after.strip():
             cut_off = False  # One whole object leaves nothing to come.
-        is_quotation = re.search(r"\w[^\n]*\Z", before) and not _NOTHING.fullmatch(after)
+        is_quotation = re.search(r"\w[^\n]*\Z", before) and not NOTHING.fullmatch(after)
         if not is_quotation and (label := next((key for key in labels if key in fields), None)):
             value, reason = fields[label], fields.get("reason")
             spelt = str(value) if type(value) in (str, int, float) else ""
             key = list(re.finditer(rf'"{label}"\s*:\s*"?', reply[start:end], re.I))
             position = start + (key[-1].end() if key else 0)
-            word = _whole(spelt, words).word
+            word = whole(undecorated(spelt, words), words).word
             statements.append(
-                _Statement(word, start, position, end, reason if isinstance(reason, str) else "")
+                Statement(word, start, position, end, reason if isinstance(reason, str) else "")
             )
         text = before + "~" * (end - start) + after
     if cut_off:
         return None
-    for marker in re.finditer(rf"(?<![^\W_])(?:{'|'.join(labels)})([\"']?)[ _]*[:：]", text, re.I):
-        found = _stands_alone(text, words, marker.start(), marker.end())
-        if marker[1] or not _is_quoted(text, found):
+    markers = re.finditer(_MARKER.format(pattern_for(*meanings)), text, re.I)
+    for marker in markers:
+        found = _after_label(text, words, marker)
+        # "The score is 5" may only describe the rubric, unless it ends the reply or revises it.
+        if found and (not marker["is"] or statements or NOTHING.fullmatch(text, found.end)):
             statements.append(found)
-    is_yes_no = {word.casefold() for word in words} == {"yes", "no"}
-    opening = _stands_alone(text, words, 0, 0) if is_yes_no else _whole(text, words)
+    opening = stands_alone(text, words, 0, 0) if is_yes_or_no(words) else whole(text, words)
     statements += [opening] if opening.word else []
-    return _final(text, sorted(statements, key=lambda found: found.start)) if statements else None
+    statements.sort(key=lambda found: found.start)
+    if not statements or is_part_score(text, statements, words):
+        return None
+    return _final(text, statements)
+
+
+def _after_label(text: str, words: Collection[str], marker: re.Match[str]) -> Statement | None:
+    """What a label such as `Verdict:` states. None if it is quoted, or only part of the prose."""
+    found = stands_alone(text, words, marker.start(), marker.end())
+    if not marker["quote"] and _is_quoted(text, found):
+        return None
+    label = marker["label"].casefold()
+    if marker["colon"] and label in _USUAL_LABELS:
+        return found
+    line = text[max(0, found.start - 80) : found.start].rpartition("\n")[2]
+    if not (marker["colon"] or _SENTENCE_START.search(line)):
+        return None
+    if found.word or re.match(r"\W*\d[\d\W]*$", text[marker.end() :].partition("\n")[0]):
+        return found
+    # "Note: it is short" is a remark, but "Verdict - undecided" replaces an earlier verdict.
+    is_verdict = label in _USUAL_LABELS or label in words_for("verdict")
+    return found if is_verdict and (marker["colon"] or marker["dash"]) else None
 
 
 def _json_objects(reply: str) -> Iterator[tuple[int, int, dict[str, object]]]:
@@ -160,7 +141,7 @@ def _json_objects(reply: str) -> Iterator[tuple[int, int, dict[str, object]]]:
         yield opening.start(), end, {key.casefold(): value for key, value in fields.items()}
 
 
-def _is_quoted(text: str, found: _Statement) -> bool:
+def _is_quoted(text: str, found: Statement) -> bool:
     """Whether the judge is citing a grade that the answer gave itself."""
     line = text[: found.start].rpartition("\n")[2]
     if line.lstrip().startswith(">"):
@@ -169,34 +150,29 @@ def _is_quoted(text: str, found: _Statement) -> bool:
     return bool((is_open or line.endswith(("'", "‘"))) and re.search(r"\w", line))
 
 
-def _final(text: str, statements: list[_Statement]) -> _Statement | None:
+def _final(text: str, statements: list[Statement]) -> Statement | None:
     """The last statement, unless it reads as an aside or, differing from another, a part-score."""
     last = statements[-1]
     line = text[: last.start].rpartition("\n")[2]
-    is_prominent = (_SENTENCE_START.search(line[-80:]), _NOTHING.fullmatch(text, last.end))
+    is_prominent = (_SENTENCE_START.search(line[-80:]), NOTHING.fullmatch(text, last.end))
     enough = any if _unanimous(statements) else all
-    return last if _NOTHING.fullmatch(line) or enough(is_prominent) else None
+    return last if NOTHING.fullmatch(line) or enough(is_prominent) else None
 
 
-def _unanimous(statements: list[_Statement]) -> _Statement | None:
+def _unanimous(statements: list[Statement]) -> Statement | None:
     return statements[-1] if len({found.word for found in statements}) == 1 else None
 
 
-def _whole(text: str, words: Collection[str]) -> _Statement:
-    found = _read_word(text, words, 0, 0)
-    return found if _NOTHING.fullmatch(text, found.end) else _Statement(None, 0, 0, 0)
-
-
-def _marked(text: str, words: Collection[str], form: Format) -> list[_Statement]:
+def _marked(text: str, words: Collection[str], form: Format) -> list[Statement]:
     if form == "bare":
-        return [_whole(text, words)]
+        return [whole(text, words)]
     if form == "result":
-        return [_stands_alone(text, words, *marker.span()) for marker in _RESULT.finditer(text)]
+        return [stands_alone(text, words, *marker.span()) for marker in _RESULT.finditer(text)]
     if form == "output" and (only := _ONLY_OUTPUT.fullmatch(text)):
         matches = [only]
     else:
         matches = list((_BETTER_OUTPUT if form == "output" else _BRACKETS).finditer(text))
     return [
-        _Statement(_whole(found[1], words).word, found.start(), found.start(1), found.end())
+        Statement(whole(found[1], words).word, found.start(), found.start(1), found.end())
         for found in matches
     ]

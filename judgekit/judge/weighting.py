@@ -3,9 +3,10 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 
+from judgekit.judge.verdict_words import spellings
 from judgekit.models.protocol import Token
 
-_AROUND_WORD = " \t\r\n\"'*([])"
+_AROUND_WORD = " \t\r\n\"'*_`:([{<>}])«»“”【】\u00a0\u202f"
 
 
 def weighted_score(probabilities: Mapping[str, float], scores: Mapping[str, float]) -> float:
@@ -17,20 +18,24 @@ def weighted_score(probabilities: Mapping[str, float], scores: Mapping[str, floa
 def verdict_probabilities(
     tokens: Sequence[Token], reply: str, position: int, word: str, words: Collection[str]
 ) -> dict[str, float] | None:
-    """Each verdict's probability where the reply gave `word`, with "4" and " 4" merged.
+    """Each verdict's probability where the reply gave `word`, with "4" and " 4" merged, and
+    "yes" and "oui" too.
 
-    None if the verdict is not one token, as the alternatives to a part of it say nothing.
+    None if the verdict is several tokens, because the alternatives to a part of it say nothing.
     """
+    by_spelling = spellings(*words)
+    # The reply may have the word in another language.
+    rest = reply[position:].casefold()
+    written = max((key for key in by_spelling if rest.startswith(key)), key=len, default=word)
     # Tokens that split a character do not join up to the reply, so either side may be the anchor.
     joined = "".join(token.text for token in tokens)
     offset = joined.rfind(reply[position:])
-    if offset < 0 and (start := joined.find(reply[: position + len(word)])) >= 0:
+    if offset < 0 and (start := joined.find(reply[: position + len(written)])) >= 0:
         offset = start + position
-    by_spelling = {word.casefold(): word for word in words}
     for token in tokens if offset >= 0 else ():
         offset -= len(token.text)
         if offset < 0:
-            if _bare(token.text) != word.casefold():
+            if _bare(token.text) != written:
                 return None
             found: dict[str, float] = {}
             for text, log_probability in token.alternatives.items():

@@ -1,0 +1,281 @@
+# The words that judgekit looks for in a judge's verdict and in a model's label, by language.
+# They are read in every reply, whatever the task's language, so leave out a word that means
+# something else in another of these languages. Entries are separated by commas. Case is ignored.
+#
+# In a verdict
+#   yes, no     The two verdicts of a yes/no rubric.
+#   verdict     What stands before a verdict, as in "Verdict: yes".
+#   score       What stands before a grade, as in "Score: 4".
+#   overall     Marks a grade as the whole, and not a part-score.
+#   out_of      Stands between a grade and the top of its scale.
+#   scale, to   Describe a scale, as in "a scale of 1 to 10".
+#   hedge       Directly after a verdict, makes it unclear.
+#   rethink     Opens a sentence that takes up a verdict again, as in "Wait, ...".
+#   retract     Withdraws a verdict, anywhere after it.
+#   faulty      Withdraws a verdict when it shares a sentence with a `verdict` or `score` word.
+# Around a label
+#   not         Negates the labels that follow it in its clause.
+#   not_after   Negates the label before it.
+#   idiom       Has a negation in it, but negates nothing.
+#   clause      Starts a new clause, which ends a negation.
+#   or          Carries a negation over a comma.
+#   is          Forms of "to be".
+#   which       Starts a relative clause.
+
+en:
+  yes: yes
+  no: no
+  verdict: verdict, judgment, judgement
+  score: score, rating, grade
+  overall: overall, final, total, in sum, in summary, in conclusion, revised, corrected, updated
+  out_of: out of, of, over
+  scale: scale
+  to: to, through
+  hedge: or, and no, but, maybe, perhaps, partial, partially, partly, wait
+  rethink: wait, actually, correction, edit, update, hmm, oops, sorry, hold on, hang on,
+    on second thought, on second thoughts, on reflection, upon reflection, on closer inspection,
+    upon closer inspection, on a second look, on further review, upon further review,
+    upon reconsideration, then again, never mind, no wait, but wait, oh wait
+  retract: I withdraw, I retract, I rescind, I revoke, I must withdraw, I must retract,
+    I have to withdraw, I have to retract, I am withdrawing, I'm withdrawing, I am retracting,
+    take that back, take it back, take this back, scratch that, strike that, disregard that,
+    disregard the above, disregard my, ignore the above, ignore my, ignore that verdict,
+    changed my mind, change my mind, I was wrong, I was mistaken, my mistake, I made a mistake,
+    I made an error, I misread, I misjudged, I spoke too soon, let me reconsider, let me rethink,
+    let me re-evaluate, let me correct, I need to reconsider, I must reconsider, make that a,
+    I cannot tell, I can't tell, I cannot decide, I can't decide, I cannot judge, I can't judge,
+    I am not sure, I'm not sure, I am unsure, I'm unsure, no longer sure, I am undecided
+  faulty: withdraw, withdrawn, retract, retracted, void, too high, too low, too generous,
+    too harsh, too hasty, premature, was wrong, was incorrect, was a mistake, should be, revise,
+    reverse, change my, changing my, lower my, raise my, lower the, raise the, undecided,
+    no longer, does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard
+  not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly,
+    scarcely, nothing, far from, anything but, rather than, instead of, opposite of
+  idiom: no doubt, not only, not just, nothing but, not surprisingly, cannot but
+  clause: but, and, so, because, since, therefore, thus, hence, though, although, however, instead
+  or: or
+  is: is, are, was, be, seems, fits, would
+  which: that, which, who
+
+fr:
+  yes: oui
+  no: non
+  verdict: verdict, jugement
+  score: score, note, évaluation
+  overall: global, globale, final, finale, générale, au total, dans l'ensemble
+  out_of: sur
+  scale: échelle, barème
+  to: à
+  hedge: ou, et non, mais, peut-être, partiellement, en partie
+  rethink: attendez, attends, en fait, correction, rectification, rectificatif, pardon,
+    à la réflexion, après réflexion, réflexion faite, tout compte fait, finalement
+  retract: je retire, j'annule, je me rétracte, je me suis trompé, je me suis trompée,
+    je reviens sur, je me ravise, je change d'avis, je ne peux pas trancher, je ne sais pas,
+    je ne peux pas dire, je ne suis pas sûr, je ne suis pas sûre, je ne suis plus sûr
+  faulty: retiré, retirée, annulé, annulée, trop élevé, trop élevée, trop haute, trop bas,
+    trop basse, trop sévère, erroné, erronée, devrait être, indécis
+  not: ne, pas, non, ni, jamais, guère, nullement, aucunement, aucun, aucune, rien, loin d'être
+  idiom: aucun doute, pas de doute, pas seulement, non seulement, pas que
+  clause: mais, et, donc, parce que, puisque, plutôt, cependant
+  or: ou
+  is: est, sont, semble
+  which: qui
+
+es:
+  yes: sí, si
+  no: no
+  verdict: veredicto, dictamen
+  score: puntuación, puntaje, calificación, nota, valoración
+  overall: global, final, general, total, en general
+  out_of: de, sobre
+  scale: escala
+  to: a, al
+  hedge: o, y no, pero, quizá, quizás, tal vez, parcialmente, en parte
+  rethink: espera, espere, un momento, en realidad, corrección, rectifico, perdón, pensándolo bien
+  retract: retiro mi, retiro ese, retiro este, retiro el, retiro esa, retiro la, retiro lo,
+    me retracto, me equivoqué, me he equivocado, cambio de opinión, no puedo decidir,
+    no puedo saberlo, no estoy seguro, no estoy segura
+  faulty: retiro, retirado, anulado, demasiado alta, demasiado alto, demasiado baja,
+    demasiado bajo, erróneo, errónea, debería ser, indeciso
+  not: no, ni, nunca, jamás, tampoco, nada, ningún, ninguna, lejos de
+  idiom: no solo, no sólo, no hay duda, no cabe duda
+  clause: pero, sino, porque, así que, por lo tanto
+  is: es, son, parece
+  which: que
+
+de:
+  yes: ja
+  no: nein
+  verdict: urteil, gesamturteil, endurteil
+  score: bewertung, punktzahl, wertung, note, gesamtnote, gesamtbewertung, gesamtpunktzahl
+  overall: insgesamt, gesamt, gesamtnote, gesamtbewertung, gesamtpunktzahl, gesamturteil, endurteil
+  out_of: von
+  scale: skala
+  to: bis
+  hedge: oder, und nein, aber, vielleicht, teilweise, zum teil
+  rethink: moment, warte, halt, korrektur, eigentlich, entschuldigung, bei näherer betrachtung
+  retract: ich ziehe, ich widerrufe, ich nehme das zurück, ich habe mich geirrt,
+    ich korrigiere mich, ich bin nicht sicher, ich bin mir nicht sicher, ich kann es nicht sagen
+  faulty: zurück, zurückgezogen, zu hoch, zu niedrig, war falsch, unentschieden
+  not: nicht, kein, keine, keinen, keiner, keineswegs, keinesfalls, weder, nie, niemals, kaum
+  idiom: nicht nur, kein zweifel
+  clause: aber, sondern, und, weil, daher, deshalb, denn
+  or: oder, noch
+  is: ist, sind
+
+nl:
+  yes: ja
+  no: nee, neen
+  verdict: oordeel, eindoordeel, uitspraak
+  score: score, cijfer, beoordeling, eindscore, eindcijfer
+  overall: totaal, totale, eindscore, eindcijfer, eindoordeel, al met al
+  out_of: van, van de, op, uit
+  scale: schaal
+  to: tot, tot en met
+  hedge: en nee, of nee, of ja, maar, misschien, gedeeltelijk, deels
+  rethink: wacht, wacht even, eigenlijk, correctie, bij nader inzien
+  retract: ik trek, ik neem dat terug, ik heb me vergist, ik weet het niet
+  faulty: ingetrokken, te hoog, te laag, was fout, onbeslist
+  not: niet, geen, nooit, nauwelijks, geenszins, allesbehalve
+  idiom: niet alleen, geen twijfel
+  clause: maar, omdat, dus
+  is: is, zijn
+
+da:
+  yes: ja
+  no: nej
+  verdict: dom, afgørelse, kendelse
+  score: karakter, vurdering, bedømmelse
+  overall: samlet, endelig
+  out_of: ud af, af
+  scale: skala
+  to: til
+  hedge: eller, og nej, men, måske, delvist, delvis
+  rethink: vent, vent lidt, faktisk, rettelse, ved nærmere eftertanke
+  retract: jeg trækker, jeg tog fejl, jeg er ikke sikker, jeg kan ikke afgøre
+  faulty: tilbage, for høj, for lav, uafgjort
+  not: ikke, ingen, intet, aldrig, hverken, næppe, langt fra
+  idiom: ikke kun, ingen tvivl
+  clause: men, og, fordi, derfor
+  or: eller
+  is: er
+  which: som
+
+nb:
+  yes: ja
+  no: nei
+  verdict: dom, avgjørelse, kjennelse
+  score: karakter, poeng, poengsum, vurdering
+  overall: samlet, endelig, totalt
+  out_of: av
+  hedge: og nei, kanskje, delvis
+  rethink: vent, vent litt, egentlig, rettelse, ved nærmere ettertanke
+  retract: jeg trekker, jeg tok feil, jeg er usikker, jeg kan ikke avgjøre
+  faulty: tilbake, for høy, for lav, uavgjort
+  not: ikke, ingen, aldri, verken, neppe
+  idiom: ikke bare, ingen tvil
+
+nn:
+  yes: ja
+  no: nei
+  verdict: dom, avgjerd
+  overall: samla, endeleg
+  rethink: eigentleg, retting
+  retract: eg trekkjer, eg trekker, eg tok feil, eg er usikker, eg er ikkje sikker
+  faulty: for høg, for låg
+  not: ikkje, inga, korkje
+  idiom: ikkje berre
+
+sv:
+  yes: ja
+  no: nej
+  verdict: dom, utslag, omdöme
+  score: betyg, poäng, bedömning, slutbetyg
+  overall: totalt, sammanlagt, slutligt, slutbetyg
+  out_of: av
+  scale: skala, skalan
+  to: till
+  hedge: eller, och nej, men, kanske, delvis
+  rethink: vänta, egentligen, rättelse, vid närmare eftertanke
+  retract: jag tar tillbaka, jag drar tillbaka, jag hade fel, jag är osäker, jag kan inte avgöra
+  faulty: tillbaka, för högt, för hög, för lågt, för låg, oavgjort
+  not: inte, icke, ej, ingen, inget, aldrig, varken, knappast, långt ifrån
+  idiom: inte bara, ingen tvekan
+  clause: men, utan, och, eftersom, därför
+  is: är
+
+is:
+  yes: já
+  no: nei
+  verdict: úrskurður, dómur, niðurstaða
+  score: einkunn, stig, heildareinkunn
+  overall: samtals, heildareinkunn
+  out_of: af
+  scale: kvarða, kvarðanum, skala
+  hedge: eða, og nei, en aðeins, en bara, en ekki, kannski, að hluta
+  rethink: bíddu, reyndar, leiðrétting, við nánari athugun
+  retract: ég dreg, ég tek þetta til baka, ég hafði rangt fyrir mér, ég er ekki viss
+  faulty: til baka, of há, of lág
+  not: ekki, aldrei, hvorki, varla, enginn, engin, ekkert
+  idiom: ekki bara, ekki aðeins
+  clause: heldur, og, því
+  or: eða, né
+  which: sem
+
+fo:
+  yes: ja
+  no: nei
+  verdict: dómur, úrskurður, niðurstøða
+  score: próvtal, stig
+  hedge: ella, kanska, partvíst
+  rethink: bíða, rætting
+  retract: eg taki aftur, eg taki tað aftur, eg eri ikki vísur
+  not: ikki, ongantíð, hvørki, eingin, einki
+  idiom: ikki bara
+  clause: tí
+  or: ella
+
+eu:
+  yes: bai
+  no: ez
+  verdict: epaia, ebazpena, erabakia
+  score: puntuazioa, kalifikazioa, nota
+  overall: orokorra, guztira, azken
+  scale: eskala, eskalan
+  hedge: edo, ala, eta ez, baina, agian, neurri batean
+  rethink: itxaron, egia esan, zuzenketa, barkatu
+  retract: atzera botatzen dut, erretiratzen dut, oker nengoen, ez nago ziur, ez dakit
+  faulty: altuegia, baxuegia
+  not: ez, ezta, ezin, inola
+  not_after: ez, ezta
+  idiom: zalantzarik ez, ez bakarrik
+  clause: baina, baizik, eta, beraz
+  or: edo
+
+fa:
+  yes: بله, بلی, آری, آره
+  no: خیر, نه, نخیر
+  verdict: حکم, رأی, رای, داوری
+  score: امتیاز, نمره
+  overall: نهایی, کلی, کل, در مجموع
+  out_of: از
+  scale: مقیاس
+  to: تا
+  hedge: یا, و نه, اما, ولی, شاید, تا حدی
+  rethink: صبر کنید, صبر کن, در واقع, اصلاح, تصحیح, ببخشید
+  retract: پس می‌گیرم, اشتباه کردم, مطمئن نیستم, نمی‌دانم, نمی‌توانم بگویم
+  faulty: اشتباه بود, خیلی بالاست, خیلی پایین است
+  not: نه, غیر, هرگز, نمی, عدم
+  not_after: نیست, نیستند, نیستم, نیستیم, نبود, نبوده, نبودند, نبودیم, نباشد, نمی, نمیباشد, نمیشود,
+    نمیرسد, نمیدانم, ندارد, ندارند, نداشت, نشد, نشده, نخواهد
+  idiom: نه تنها, شکی نیست
+  clause: بلکه, اما, ولی, و, چون, زیرا, پس, است, هست
+  or: یا
+
+zh:
+  not: 不是, 并非, 不选, 不算, 不太
+  not_after: 不对, 不正确
+  clause: 而是, 但是, 所以
+
+ja:
+  not_after: ではない, ではありません, じゃない, ではなく
