@@ -7,9 +7,10 @@ from typing import Any, Literal
 from judgekit.answering.language_model import Row, failed
 from judgekit.answering.plan import Plan, Unit
 from judgekit.core.errors import InputError
+from judgekit.core.signature import Signature
 from judgekit.models.encoder import EncoderModel, Example, FineTuning
 from judgekit.models.protocol import Failure
-from judgekit.options.score import ScoreOptions
+from judgekit.models.spec import ModelSpec
 from judgekit.tasks.entities import write_entities
 from judgekit.tasks.items import Item
 from judgekit.tasks.schema import Task
@@ -32,20 +33,21 @@ def check_trainable(task: Task) -> None:
 
 @dataclass(frozen=True)
 class Encoder:
+    spec: ModelSpec
     model: EncoderModel
-    options: ScoreOptions
+    max_steps: int
     is_local = True
 
     @property
     def name(self) -> str:
-        return self.model.name
+        return self.spec.system
 
     def describe(self) -> dict[str, Any]:
         return self.model.describe()
 
-    def signature(self, plan: Plan) -> str:
+    def signature(self, plan: Plan) -> Signature:
         train = plan.splits.hashes[plan.task.data.train or ""]
-        return f"method:fine-tune|train:{train[:8]}|max_steps:{self.options.max_steps}"
+        return Signature.of(method="fine-tune", train=train[:8], max_steps=self.max_steps)
 
     def check(self, plan: Plan) -> None:
         self._job(plan.units()[0])
@@ -76,7 +78,7 @@ class Encoder:
             test=test,
             labels=labels,
             seed=iteration_seed(unit.iteration or 0, plan.seed),
-            max_steps=self.options.max_steps,
+            max_steps=self.max_steps,
         )
 
 

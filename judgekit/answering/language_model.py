@@ -6,9 +6,11 @@ from typing import Any
 
 from judgekit.answering.plan import Plan, Unit
 from judgekit.core.errors import InputError
+from judgekit.core.signature import Signature
 from judgekit.metrics.labels import match_label
 from judgekit.models.protocol import Failure, Generation, Model, Prompt, Ranking, Reply
-from judgekit.options.score import ScoreOptions
+from judgekit.models.spec import ModelSpec
+from judgekit.options.answering import GenerationOptions
 from judgekit.tasks.entities import read_entities
 from judgekit.tasks.items import Item
 from judgekit.tasks.prompts import Asking, Question
@@ -31,19 +33,20 @@ class _Asked:
 class Decoder:
     """A language model, with the run's way of asking it."""
 
+    spec: ModelSpec
     model: Model
-    options: ScoreOptions
+    options: GenerationOptions
 
     @property
     def name(self) -> str:
-        return self.model.name
+        return self.spec.system
 
     @property
     def is_local(self) -> bool:
         return self.model.is_local
 
     def describe(self) -> dict[str, Any]:
-        return self.model.describe()
+        return self.spec.record(self.model.describe())
 
     def ranks(self, plan: Plan) -> bool:
         method = self.options.choice_method
@@ -55,14 +58,16 @@ class Decoder:
             )
         return self.model.ranks
 
-    def signature(self, plan: Plan) -> str:
-        """How the answers are obtained. Scores that differ in this are not comparable."""
-        parts = [f"wording:{plan.wording}", f"shots:{plan.task.shots}"]
+    def signature(self, plan: Plan) -> Signature:
+        prompts = Signature.of(wording=plan.wording, shots=plan.task.shots)
         if self.ranks(plan):
-            return "|".join([*parts, "method:likelihood"])
-        parts += ["method:generate", f"max_tokens:{plan.task.max_tokens}"]
-        parts += [f"temperature:{self.options.temperature:g}", f"beams:{self.options.num_beams}"]
-        return "|".join(parts)
+            return prompts + {"method": "likelihood"}
+        return prompts + Signature.of(
+            method="generate",
+            max_tokens=plan.task.max_tokens,
+            temperature=float(self.options.temperature),
+            beams=self.options.num_beams,
+        )
 
     def check(self, plan: Plan) -> None:
         """Build every question once, so that a bad shot is found before any call."""
@@ -95,13 +100,13 @@ class Decoder:
         ranks = self.ranks(plan)
         # Likelihoods and published wording are defined on plain text.
         by_default = self.model.chats and not ranks and not plan.is_published_wording
-        chat = by_default if self.options.chat is None else self.options.chat
+        chat = by_default if self.spec.chat is None else self.spec.chat
         for item, question in zip(unit.items, self.questions(unit), strict=True):
             row = unit.row(item, self.name)
             options = tuple(map(str.lstrip, question.options)) if chat else question.options
             longest = max(options, key=len, default="") if ranks else ""
             for shots in range(len(question.shots), -1, -1):
-                prompt = question.prompt(shots, chat=chat)
+                prompt = self.spec.with_system_prompt(question.prompt(shots, chat=chat))
                 if self._fits(prompt, longest, 0 if ranks else plan.task.max_tokens):
                     row |= {"shots": shots, "shots_dropped": len(question.shots) - shots}
                     break
@@ -123,7 +128,7 @@ class Decoder:
             # Text that is continued runs on into a made-up next example.
             tuple(task.stop) or (("\n",) if task.kind == "choice" else ()),
             self.options.num_beams,
-            self.options.seed + (asked.unit.iteration or 0),
+            asked.unit.plan.seed + (asked.unit.iteration or 0),
         )
 
 

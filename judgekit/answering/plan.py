@@ -1,6 +1,7 @@
 """A task made ready to run, and its independent units of work."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
 from importlib.resources import files
@@ -10,7 +11,7 @@ from typing import Any
 from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.task_info import TaskInfo
-from judgekit.options.score import ScoreOptions
+from judgekit.options.answering import DataOptions
 from judgekit.tasks.catalogue import reworded
 from judgekit.tasks.items import Gold, Item, gold
 from judgekit.tasks.loading import Splits, load_splits
@@ -104,21 +105,30 @@ class Unit:
         return row
 
 
-def make_plan(task: Task, options: ScoreOptions, *, alone: bool, downloads: Path) -> Plan:
+def make_plan(
+    task: Task,
+    options: DataOptions,
+    *,
+    alone: bool,
+    downloads: Path,
+    models: Sequence[str] = (),
+    offline: bool = False,
+) -> Plan:
     """Load the task's data and check every item, so that bad input is found before any call."""
     task, wording = _with_wording(task, options.wording)
     resamples_test = task.iterations is not None
     if options.iterations and task.variants:
         raise InputError(f"{task.name} has several templates, so it takes no --iterations.")
     given = {name: getattr(options, name) for name in ("shots", "max_tokens", "iterations")}
-    given["metrics"] = list(options.metric) or None
     task = task.model_copy(update={key: value for key, value in given.items() if value is not None})
 
-    encoders = [name.startswith("encoder/") for name in options.model]
+    encoders = [name.startswith("encoder/") for name in models]
     roles = ["shots"] if task.shots and not (encoders and all(encoders)) else []
     roles += ["train", "validation"] if any(encoders) else []
     data = _data_path(task, options, alone)
-    splits = load_splits(task, data, roles=roles, upstream=options.upstream, downloads=downloads)
+    splits = load_splits(
+        task, data, roles=roles, upstream=options.upstream, downloads=downloads, offline=offline
+    )
     plan = Plan(task, splits, splits.test[: options.limit], wording, options.seed, resamples_test)
     for name, template in task.wordings().items():
         for item in plan.items:
@@ -138,7 +148,7 @@ def _with_wording(task: Task, source: str | Path | None) -> tuple[Task, str]:
     return task, f"{owner}@{fingerprint([wordings, task.stop, task.shot_choice])}"
 
 
-def _data_path(task: Task, options: ScoreOptions, alone: bool) -> Path | None:
+def _data_path(task: Task, options: DataOptions, alone: bool) -> Path | None:
     if options.data is not None:
         return task_folder(task, Path(options.data), alone=alone)
     if not options.sample:

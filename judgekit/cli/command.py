@@ -28,14 +28,21 @@ def command(options: type[Options]) -> Callable[[Callable[..., None]], Callable[
     declared = sorted(fields(options), key=lambda field: field.metadata["flag"].panel is not None)
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
-        def run(**values: Any) -> None:
+        def run(context: Any, **values: Any) -> None:
             given = {field.name: values.pop(field.name) for field in declared}
+            # A flag that was typed wins over a config file, even when it repeats the default.
+            for name in [*given]:
+                if context.get_parameter_source(name).name == "DEFAULT":
+                    del given[name]
             with clear_errors():
                 function(given, **values)
 
         extras = list(inspect.signature(function).parameters.values())[1:]
         keywords = [extra.replace(kind=inspect.Parameter.KEYWORD_ONLY) for extra in extras]
-        parameters = [*map(_parameter, declared), *keywords]
+        context = inspect.Parameter(
+            "context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context
+        )
+        parameters = [context, *map(_parameter, declared), *keywords]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         run.__doc__ = function.__doc__

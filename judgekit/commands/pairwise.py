@@ -1,59 +1,30 @@
 """`judgekit.pairwise`: each system's win rate against a baseline."""
 
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from judgekit.agreement.intervals import Floats
-from judgekit.agreement.pairs import (
-    bounded_mean,
-    length_controlled,
-    pair_accuracy,
-    position_bias,
-    share_going_to,
-    sides,
-)
-from judgekit.core.errors import InputError, alternatives
+from judgekit.core.errors import InputError
 from judgekit.core.table import Table
-from judgekit.core.writing import write_jsonl
-from judgekit.judge.asking import Judgement, is_incomplete
-from judgekit.judge.both_orders import Duel, ask_both_orders
-from judgekit.judge.grading import check_rows, judge_signature, open_judges
+from judgekit.core.writing import check_replaceable, write_jsonl
+from judgekit.findings.win_rates import (
+    asked_of_judge,
+    length_notes,
+    pair_up,
+    pair_verdicts,
+    task_contest,
+)
+from judgekit.judge.asking import JudgeModel, is_incomplete
+from judgekit.judge.both_orders import ask_both_orders
+from judgekit.judge.grading import check_rows
+from judgekit.judge.judge import Judge
 from judgekit.judge.model_family import self_judging_notes
 from judgekit.judge.notes import reply_notes, session_notes
-from judgekit.judge.results import Contest, PairVerdict, PairwiseResult, WinRate
+from judgekit.judge.results import PairwiseResult
 from judgekit.judge.rubric import load_rubric
-from judgekit.judge.sampling import shuffled
 from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
 from judgekit.options.declare import takes
 from judgekit.options.pairwise import PairwiseOptions
-from judgekit.runs.opening import read_source
-
-ONE_SIDED = 0.9
-"""If a system is the longer, or the shorter, this often, equal length is an extrapolation."""
-
-
-class _Pair(NamedTuple):
-    """A system's row and the baseline's row for the same item."""
-
-    own: dict[str, Any]
-    rival: dict[str, Any]
-
-    def duel(self) -> Duel:
-        return Duel(self.own, self.own["prediction"], self.rival["prediction"])
-
-    def length_gap(self) -> int:
-        return len(self.own["prediction"] or "") - len(self.rival["prediction"] or "")
-
-    def human_gap(self) -> float:
-        own, rival = self.own.get("human"), self.rival.get("human")
-        return np.nan if own is None or rival is None else float(own - rival)
-
-
-_Outcomes = Sequence[tuple[_Pair, tuple[Judgement, Judgement]]]
+from judgekit.runs.run import Run
 
 
 @takes(PairwiseOptions)
@@ -61,29 +32,34 @@ def pairwise(options: PairwiseOptions) -> PairwiseResult:
     """Have the judge compare each system's answers with the baseline's, in both orders."""
     if len(options.judge) != 1:
         raise InputError("pairwise takes one judge. Name it with --judge MODEL.")
-    _check_out(options)
-    source = read_source(options.source, options)
+    out = options.out and check_replaceable(
+        Path(options.out), "a file of verdicts", lambda head: b'"first_share": ' in head
+    )
+    source = Run.open(options.source, options)
     rubric = load_rubric(options.rubric or "pairwise")
     notes = list(source.notes)
-    pairs = _pair_up(source.free_text_tasks(notes), options, notes)
+    pairs = pair_up(
+        source.free_text_tasks(notes), options.baseline, options.limit, options.seed, notes
+    )
     every = [pair for held in pairs.values() for pair in held]
     check_rows(Table.from_rows(pair.own for pair in every), rubric, pairwise=True)
 
     with Session(options) as session:
-        (judge,) = open_judges(session, options)
-        orders = ask_both_orders([pair.duel() for pair in every], judge, rubric, options, "Judging")
+        [spec] = ModelSpec.read_each(options.judge, options.judge_api_base, options.judge_param)
+        judge = JudgeModel.open(spec, session, options.judge_weighted, options.judge_attempts)
+        orders = ask_both_orders([pair.answers() for pair in every], judge, rubric, "Judging")
     outcomes = list(zip(every, orders, strict=True))
-    signature = judge_signature([judge], rubric, options)
+    signature = str(Judge([judge], rubric).signature())
     contests = [
-        _contest([outcome for outcome in outcomes if outcome[0].own["task"] == task], signature)
+        task_contest([outcome for outcome in outcomes if outcome[0].own["task"] == task], signature)
         for task in pairs
     ]
-    asked = _asked(outcomes)
-    notes += self_judging_notes([judge.name], (row["system"] for pair in every for row in pair))
-    notes += [*_length_notes(pairs), *reply_notes(judge.name, asked, options)]
-    verdicts = [verdict for pair, both in outcomes for verdict in _verdicts(pair, *both)]
-    if options.out and not options.dry_run:
-        write_jsonl(Path(options.out), (verdict.model_dump() for verdict in verdicts))
+    asked = asked_of_judge(outcomes)
+    notes += self_judging_notes([spec.name], (row["system"] for pair in every for row in pair))
+    notes += [*length_notes(pairs), *reply_notes(judge, asked)]
+    verdicts = [verdict for pair, both in outcomes for verdict in pair_verdicts(pair, *both)]
+    if out and not options.dry_run:
+        write_jsonl(out, (verdict.model_dump() for verdict in verdicts))
     return PairwiseResult(
         judge=judge.name,
         contests=contests,
@@ -93,145 +69,3 @@ def pairwise(options: PairwiseOptions) -> PairwiseResult:
         dry_run=options.dry_run,
         incomplete=not options.dry_run and is_incomplete(asked),
     )
-
-
-def _check_out(options: PairwiseOptions) -> None:
-    """Only an earlier file of verdicts is replaced, never someone's answers."""
-    if not options.out or not (path := Path(options.out)).exists():
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            first_line = file.readline()
-        if not first_line or b'"first_share": ' in first_line:
-            return
-    raise InputError(f"--out {path} exists and is not a file of verdicts. Name a new .jsonl file.")
-
-
-def _pair_up(
-    tasks: dict[str, Table], options: PairwiseOptions, notes: list[str]
-) -> dict[str, list[_Pair]]:
-    systems = list(dict.fromkeys(system for table in tasks.values() for system in table["system"]))
-    baseline = options.baseline or systems[0]
-    if baseline not in systems:
-        raise InputError(
-            f"--baseline {baseline!r} is not one of the systems.{alternatives(baseline, systems)}"
-        )
-    paired = {}
-    for task, table in tasks.items():
-        rows = list(table.rows())
-        rivals = {(row["id"], row.get("variant")): row for row in rows if row["system"] == baseline}
-        others = [row for row in rows if row["system"] != baseline]
-        pairs = [
-            _Pair(row, rival)
-            for row in others
-            if (rival := rivals.get((row["id"], row.get("variant"))))
-        ]
-        for own, rival in pairs:
-            if own.get("input") != rival.get("input"):
-                raise InputError(
-                    f"{task}: id {own['id']!r} has one input for {own['system']} and another for "
-                    f"{baseline}. Give the same item the same id in every system."
-                )
-        if unmatched := len(others) - len(pairs):
-            notes.append(f"{task}: {unmatched} answers have none from {baseline} to meet.")
-        drawn = set(shuffled((pair.own["id"] for pair in pairs), options.seed)[: options.limit])
-        if pairs:
-            paired[task] = [pair for pair in pairs if pair.own["id"] in drawn]
-    if not paired:
-        raise InputError(
-            f"No other system answers the same items as {baseline!r}. pairwise needs two systems "
-            "whose rows share an `id`."
-        )
-    return paired
-
-
-def _asked(outcomes: _Outcomes) -> list[Judgement]:
-    return [order for pair, both in outcomes if not pair.duel().foregone() for order in both]
-
-
-def _shares(outcomes: _Outcomes) -> Floats:
-    """The share when shown first and when shown second: two rows, with NaN for no verdict."""
-    scores = [[order.score for order in both] for _, both in outcomes]
-    return np.array(scores, dtype=np.float64).reshape(-1, 2).T
-
-
-def _contest(outcomes: _Outcomes, signature: str) -> Contest:
-    systems = dict.fromkeys(pair.own["system"] for pair, _ in outcomes)
-    rates = [_win_rate([o for o in outcomes if o[0].own["system"] == name]) for name in systems]
-    # The judge's habits show only in the pairs that it was asked about.
-    asked = [outcome for outcome in outcomes if not outcome[0].duel().foregone()]
-    first, second = _shares(asked)
-    inputs = [pair.own["id"] for pair, _ in asked]
-    longer = 0.5 + np.array([pair.length_gap() for pair, _ in asked])
-    people = 0.5 + np.array([pair.human_gap() for pair, _ in asked])
-    accuracy = pair_accuracy(people, first, second, inputs)
-    return Contest(
-        task=outcomes[0][0].own["task"],
-        baseline=outcomes[0][0].rival["system"],
-        signature=signature,
-        systems=sorted(rates, key=lambda rate: -(rate.win_rate.value or 0)),
-        position=position_bias(first, second, inputs),
-        picks_longer=share_going_to(longer, first, second, inputs),
-        people_pick_longer=share_going_to(longer, people, people, inputs) if accuracy else None,
-        people=accuracy,
-    )
-
-
-def _win_rate(outcomes: _Outcomes) -> WinRate:
-    # Winning in one order and losing in the other is a tie; one verdict alone is no result.
-    shares = _shares(outcomes).mean(axis=0)
-    inputs = [pair.own["id"] for pair, _ in outcomes]
-    counts = Counter(sides(shares).tolist())
-    failures = Counter(filter(None, (one.failure or two.failure for _, (one, two) in outcomes)))
-    gaps = [pair.length_gap() for pair, _ in outcomes]
-    if is_incomplete(_asked(outcomes)):
-        # Equal answers tie with no call, so a part-finished contest would lean to one half.
-        shares = np.full(len(shares), np.nan)
-    return WinRate(
-        system=outcomes[0][0].own["system"],
-        win_rate=bounded_mean(shares, inputs),
-        length_controlled=length_controlled(shares, gaps, inputs),
-        wins=counts[1],
-        ties=counts[0.5],
-        losses=counts[0],
-        missing=failures.total(),
-        failures=failures,
-    )
-
-
-def _length_notes(pairs: dict[str, list[_Pair]]) -> list[str]:
-    notes = []
-    for task, held in pairs.items():
-        signs: dict[str, list[int]] = {}
-        for pair in held:
-            signs.setdefault(pair.own["system"], []).append(np.sign(pair.length_gap()))
-        for system, found in signs.items():
-            for sign, word in ((1, "longer"), (-1, "shorter")):
-                if (share := found.count(sign) / len(found)) >= ONE_SIDED:
-                    notes.append(
-                        f"{task}: {system} is the {word} in {share:.0%} of pairs, so its rate at "
-                        "equal length is an extrapolation."
-                    )
-    return notes
-
-
-def _verdicts(pair: _Pair, shown_first: Judgement, shown_second: Judgement) -> list[PairVerdict]:
-    own, rival = pair.own["system"], pair.rival["system"]
-    return [
-        PairVerdict(
-            task=pair.own["task"],
-            id=pair.own["id"],
-            variant=pair.own.get("variant"),
-            first=first,
-            second=second,
-            winner={1.0: first, 0.0: second}.get(float(sides(np.float64(found.score)))),
-            first_share=found.score,
-            reason=found.reason,
-            reply=found.reply,
-            failure=found.failure,
-        )
-        for first, second, found in (
-            (own, rival, shown_first),
-            (rival, own, shown_second.reversed()),
-        )
-    ]

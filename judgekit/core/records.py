@@ -134,3 +134,11 @@ class Usage(Record):
             cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
             models=models,
         )
+
+
+class Gate(Record):
+    """A requirement that a command was given. If one has not passed, the exit status is 1."""
+
+    name: str
+    passed: bool
+    reason: str

@@ -23,6 +23,19 @@ class _TextLoader(yaml.CSafeLoader):
     }
 
 
+class _TypedLoader(yaml.CSafeLoader):
+    """Also reads numbers, true and false, as JSON spells them. `no` stays text."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        **_TextLoader.yaml_implicit_resolvers,
+        None: [
+            ("tag:yaml.org,2002:bool", re.compile("^([Tt]rue|[Ff]alse)$")),
+            ("tag:yaml.org,2002:int", re.compile(r"^-?(0|[1-9]\d*)$")),
+            ("tag:yaml.org,2002:float", re.compile(r"^-?(\d*\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?$")),
+        ],
+    }
+
+
 def _refuse_repeated_keys(node: yaml.Node, seen: set[int]) -> None:
     """YAML would silently keep the last."""
     if id(node) in seen or isinstance(node, yaml.ScalarNode):
@@ -40,9 +53,9 @@ def _refuse_repeated_keys(node: yaml.Node, seen: set[int]) -> None:
         _refuse_repeated_keys(child, seen)
 
 
-def load_yaml(path: Traversable) -> Any:
+def load_yaml(path: Traversable, *, typed: bool = False) -> Any:
     try:
-        loader = _TextLoader(path.read_text(encoding="utf-8-sig"))
+        loader = (_TypedLoader if typed else _TextLoader)(path.read_text(encoding="utf-8-sig"))
         if (root := loader.get_single_node()) is None:
             raise InputError(f"{path} is empty. Add its keys.")
         _refuse_repeated_keys(root, set())

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from judgekit.core.records import Result, Score, Usage
+from judgekit.core.records import Gate, Result, Score, Slice, Spent, Usage
 from judgekit.core.task_info import TaskInfo
-from judgekit.findings.results import Agreement
+from judgekit.findings.results import Agreement, People
 
 
 class ScoreResult(Result):
@@ -12,6 +12,14 @@ class ScoreResult(Result):
     agreement: list[Agreement] = []
     """For each judged task, whether ROUGE tracks the judge."""
     usage: Usage = Usage()
+    """Of this command."""
+    spent: Spent = Spent()
+    """Over all the commands on this run."""
+    slices: list[Slice] = []
+    """With `by`: the scores of each group of rows."""
+    people: list[People] = []
+    """Where answers have been labelled, how well each judge agrees with the labels."""
+    gates: list[Gate] = []
     tasks: list[TaskInfo] = []
     notes: list[str] = []
     incomplete: str | None = None

@@ -3,15 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from judgekit.core.errors import InputError
+from judgekit.core.user_code import is_function
 from judgekit.judge.prompts import ranked_prompt, written_prompt
 from judgekit.judge.rubric import Rubric
 from judgekit.judge.verdicts import parse_verdict
 from judgekit.judge.weighting import verdict_probabilities, weighted_score
 from judgekit.models.protocol import Failure, Generation, Message, Model, Ranking, Reply
-from judgekit.options.judging import MOST_ATTEMPTS, JudgeOptions
+from judgekit.models.spec import ModelSpec
+from judgekit.options.judging import MOST_ATTEMPTS
+
+if TYPE_CHECKING:
+    from judgekit.models.session import Session
 
 ROOM = 512
 """Tokens for a reason and a verdict. A reply that was cut off is given twice as many."""
@@ -50,71 +55,90 @@ def is_incomplete(judgements: Sequence[Judgement]) -> bool:
     return is_void or any(found.is_temporary for found in judgements)
 
 
-def ask(
-    judge: Model,
-    rubric: Rubric,
-    rows: Sequence[Mapping[str, Any]],
-    options: JudgeOptions,
-    label: str,
-    *,
-    repeat: int = 0,
-) -> list[Judgement]:
-    """A judgement a row. Each `repeat` asks afresh, instead of reading an earlier one's replies."""
-    check_weighting(judge, rubric, options)
-    render = ranked_prompt if judge.is_local else written_prompt
-    prompts = [render(rubric, row) for row in rows]
-    distinct = list(dict.fromkeys(prompts))
-    if not distinct:
-        return []
-    if judge.is_local:
-        found = _by_probability(judge, rubric, distinct, options, label)
-    else:
-        found = _by_writing(judge, rubric, distinct, options, label, repeat)
-    return [found[prompt] for prompt in prompts]
+@dataclass(frozen=True)
+class JudgeModel:
+    """One model that judges, and how it is asked."""
 
+    spec: ModelSpec
+    model: Model
+    weighted: bool = False
+    """Whether the user asked for scores that are weighted by the verdicts' probabilities."""
+    attempts: int | None = None
 
-def is_weighted(judge: Model, rubric: Rubric, options: JudgeOptions) -> bool:
-    # A small model's likeliest grade is nearly constant; its probabilities are what varies.
-    return options.judge_weighted or (judge.is_local and rubric.is_graded)
+    @classmethod
+    def open(
+        cls, spec: ModelSpec, session: "Session", weighted: bool, attempts: int | None
+    ) -> Self:
+        """The model is checked, and no call is made."""
+        if is_function(spec.name):
+            raise InputError(f"A function cannot be the judge. Give it as --metric {spec.name}")
+        model = session.open(spec)
+        session.check(model)
+        return cls(spec, model, weighted, attempts)
 
+    @property
+    def name(self) -> str:
+        return self.spec.system
 
-def check_weighting(judge: Model, rubric: Rubric, options: JudgeOptions) -> None:
-    """The probability of "1" includes that of "10" wherever digits are separate tokens."""
-    words = rubric.scores(local=judge.is_local) if judge.is_local or options.judge_weighted else {}
-    for short, long in ((a, b) for a in words for b in words if a != b and b.startswith(a)):
-        raise InputError(
-            f"Rubric {rubric.name!r}: {judge.name} would judge by probabilities, which cannot tell "
-            f"the verdict {short!r} from the start of {long!r}. Use a scale within 0 to 9, or "
-            "words that start differently."
-        )
+    def method(self, rubric: Rubric) -> Literal["weighted", "likeliest", "written"]:
+        # A small model's likeliest grade is nearly constant; its probabilities are what varies.
+        if self.weighted or (self.model.is_local and rubric.is_graded):
+            return "weighted"
+        return "likeliest" if self.model.is_local else "written"
+
+    def check(self, rubric: Rubric) -> None:
+        """The probability of "1" includes that of "10" wherever digits are separate tokens."""
+        words = {} if self.method(rubric) == "written" else rubric.scores(local=self.model.is_local)
+        for short, long in ((a, b) for a in words for b in words if a != b and b.startswith(a)):
+            raise InputError(
+                f"Rubric {rubric.name!r}: {self.name} would judge by probabilities, which cannot "
+                f"tell the verdict {short!r} from the start of {long!r}. Use a scale within 0 to "
+                "9, or words that start differently."
+            )
+
+    def ask(
+        self, rubric: Rubric, rows: Sequence[Mapping[str, Any]], label: str, repeat: int = 0
+    ) -> list[Judgement]:
+        """A judgement for each row. Another `repeat` gets new replies, and not the stored ones."""
+        self.check(rubric)
+        render = ranked_prompt if self.model.is_local else written_prompt
+        prompts = [render(rubric, row) for row in rows]
+        distinct = list(dict.fromkeys(prompts))
+        if not distinct:
+            return []
+        if self.model.is_local:
+            found = _by_probability(self, rubric, distinct, label)
+        else:
+            found = _by_writing(self, rubric, distinct, label, repeat)
+        return [found[prompt] for prompt in prompts]
 
 
 def _by_writing(
-    judge: Model, rubric: Rubric, prompts: list[str], options: JudgeOptions, label: str, repeat: int
+    judge: JudgeModel, rubric: Rubric, prompts: list[str], label: str, repeat: int
 ) -> dict[str, Judgement]:
     found: dict[str, Judgement] = {}
     rooms = dict.fromkeys(prompts, ROOM)
     retried = recovered = 0
-    for attempt in range(options.judge_attempts or PATIENT_ATTEMPTS):
+    for attempt in range(judge.attempts or PATIENT_ATTEMPTS):
         is_futile = attempt >= USUAL_ATTEMPTS and recovered < WORTH_RETRYING * retried
-        if not rooms or (is_futile and not options.judge_attempts):
+        if not rooms or (is_futile and not judge.attempts):
             break
         requests = [
             Generation(
-                (Message("user", prompt),),
+                judge.spec.with_system_prompt((Message("user", prompt),)),
                 max_tokens=room,
-                top_logprobs=TOP_LOGPROBS if options.judge_weighted else 0,
+                top_logprobs=TOP_LOGPROBS if judge.weighted else 0,
                 attempt=repeat * MOST_ATTEMPTS + attempt,
             )
             for prompt, room in rooms.items()
         ]
-        replies = judge.generate(requests, f"{label}, again" if attempt else label)
+        replies = judge.model.generate(requests, f"{label}, again" if attempt else label)
         again = {}
         for (prompt, room), reply in zip(rooms.items(), replies, strict=True):
             if isinstance(reply, Failure):
                 found[prompt] = replace(_failed(reply), reply=found.get(prompt, Judgement()).reply)
                 continue
-            found[prompt] = _read(reply, rubric, options.judge_weighted)
+            found[prompt] = _read(reply, rubric, judge.weighted)
             if found[prompt].score is None:
                 again[prompt] = min(2 * room, MOST_ROOM) if reply.cut_off else room
         if attempt:
@@ -143,17 +167,21 @@ def _failed(failure: Failure) -> Judgement:
 
 
 def _by_probability(
-    judge: Model, rubric: Rubric, prompts: list[str], options: JudgeOptions, label: str
+    judge: JudgeModel, rubric: Rubric, prompts: list[str], label: str
 ) -> dict[str, Judgement]:
     scores = rubric.scores(local=True)
-    space = "" if judge.chats else " "
+    chats = judge.model.chats
+    space = "" if chats else " "
     spellings = {space + form: word for word in scores for form in (word, word.capitalize())}
     requests = [
-        Ranking((Message("user", prompt),) if judge.chats else prompt, tuple(spellings))
+        Ranking(
+            judge.spec.with_system_prompt((Message("user", prompt),) if chats else prompt),
+            tuple(spellings),
+        )
         for prompt in prompts
     ]
     found = {}
-    for prompt, ranked in zip(prompts, judge.rank(requests, label), strict=True):
+    for prompt, ranked in zip(prompts, judge.model.rank(requests, label), strict=True):
         if isinstance(ranked, Failure):
             found[prompt] = _failed(ranked)
             continue
@@ -162,7 +190,7 @@ def _by_probability(
             shares[word] += math.exp(log_probability - best)
         total = sum(shares.values())
         reason = "Probabilities: " + ", ".join(f"{w} {p / total:.2f}" for w, p in shares.items())
-        if is_weighted(judge, rubric, options):
+        if judge.method(rubric) == "weighted":
             mass = min(1.0, total * math.exp(best))
             found[prompt] = Judgement(weighted_score(shares, scores), reason, mass=mass)
         else:

@@ -3,42 +3,42 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from judgekit.judge.asking import Judgement, ask
+from judgekit.judge.asking import Judgement, JudgeModel
 from judgekit.judge.rubric import Rubric
-from judgekit.models.protocol import Model
-from judgekit.options.judging import JudgeOptions
 
 
-class Duel(NamedTuple):
+class AnswerPair(NamedTuple):
     row: Mapping[str, Any]
     """The input, and whatever else the rubric shows."""
     answer: str | None
-    rival: str | None
+    other: str | None
 
-    def foregone(self) -> Judgement | None:
+    def without_judge(self) -> Judgement | None:
         """The outcome for the answer, where it takes no judge."""
-        if self.answer is None or self.rival is None:
+        if self.answer is None or self.other is None:
             return Judgement(failure="no answer")
-        answer, rival = self.answer.strip(), self.rival.strip()
-        if answer == rival:
+        answer, other = self.answer.strip(), self.other.strip()
+        if answer == other:
             return Judgement(0.5, "The answers are the same.")
-        if not (answer and rival):
+        if not (answer and other):
             return Judgement(float(bool(answer)), "One answer is empty.")
         return None
 
 
 def ask_both_orders(
-    duels: Sequence[Duel], judge: Model, rubric: Rubric, options: JudgeOptions, label: str
+    pairs: Sequence[AnswerPair], judge: JudgeModel, rubric: Rubric, label: str
 ) -> list[tuple[Judgement, Judgement]]:
-    """For each duel, the answer's share of the verdict when shown first, and when shown second."""
+    """For each pair, the answer's share of the verdict when shown first, and when shown second."""
     questions = [
-        {**duel.row, "answer_a": first, "answer_b": second}
-        for duel in duels
-        if not duel.foregone()
-        for first, second in ((duel.answer, duel.rival), (duel.rival, duel.answer))
+        {**pair.row, "answer_a": first, "answer_b": second}
+        for pair in pairs
+        if not pair.without_judge()
+        for first, second in ((pair.answer, pair.other), (pair.other, pair.answer))
     ]
-    replies = iter(ask(judge, rubric, questions, options, label))
+    replies = iter(judge.ask(rubric, questions, label))
     return [
-        (known, known) if (known := duel.foregone()) else (next(replies), next(replies).reversed())
-        for duel in duels
+        (known, known)
+        if (known := pair.without_judge())
+        else (next(replies), next(replies).reversed())
+        for pair in pairs
     ]

@@ -1,54 +1,19 @@
-"""Grading a table of answers with one judge or a panel, on one criterion or several."""
+"""Grading answers with one model, and averaging over criteria or over a panel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 from judgekit.core.errors import InputError, suggestion
-from judgekit.core.fingerprint import fingerprint
 from judgekit.core.table import Table
-from judgekit.judge.asking import Judgement, ask, check_weighting, is_weighted
-from judgekit.judge.notes import describe_judging
+from judgekit.judge.asking import Judgement, JudgeModel
 from judgekit.judge.prompts import texts_of
 from judgekit.judge.rubric import Rubric
-from judgekit.models.protocol import Model
-from judgekit.models.spec import ModelSpec, parse_params
-from judgekit.options.judging import JudgeOptions
-
-if TYPE_CHECKING:
-    from judgekit.models.session import Session
-
-VERSION = 1
-"""Raised by any change to the prompt's frame or the parser that can move a score."""
 
 _WITHOUT = {
     "input": "judge by the references alone with --rubric equivalence",
     "references": "judge without them with --rubric reference-free",
 }
-
-
-@dataclass(frozen=True)
-class Judged:
-    columns: dict[str, list[Any]]
-    signatures: dict[str, str]
-    """For each numeric column."""
-    notes: list[str]
-    temporary: int
-    """Rows that running again can fill."""
-
-
-def open_judges(session: "Session", options: JudgeOptions) -> list[Model]:
-    """The judges, each checked without a call."""
-    for name in options.judge:
-        if list(options.judge).count(name) > 1:
-            raise InputError(f"--judge {name} is given twice. A panel takes different judges.")
-    judges = [
-        session.open(ModelSpec(name, options.judge_api_base, parse_params(options.judge_param)))
-        for name in options.judge
-    ]
-    for judge in judges:
-        session.check(judge)
-    return judges
 
 
 def check_rows(table: Table, rubric: Rubric, *, pairwise: bool = False) -> None:
@@ -74,29 +39,10 @@ def check_rows(table: Table, rubric: Rubric, *, pairwise: bool = False) -> None:
         )
 
 
-def judge_signature(judges: Sequence[Model], rubric: Rubric, options: JudgeOptions) -> str:
-    def method(judge: Model) -> str:
-        if is_weighted(judge, rubric, options):
-            return "weighted"
-        return "likeliest" if judge.is_local else "written"
-
-    ordered = sorted(judges, key=lambda judge: judge.name)
-    parts = [
-        "judge:" + "+".join(judge.name for judge in ordered),
-        f"rubric:{rubric.name}@{rubric.fingerprint()}",
-        "verdict:" + "+".join(dict.fromkeys(map(method, ordered))),
-    ]
-    if options.judge_param:
-        # Hashed, as a parameter may be a secret.
-        parts.append(f"params:{fingerprint(sorted(options.judge_param))}")
-    return "|".join([*parts, f"v:{VERSION}"])
-
-
 def grade(
     rows: Sequence[Mapping[str, Any]],
-    judge: Model,
+    judge: JudgeModel,
     rubric: Rubric,
-    options: JudgeOptions,
     label: str,
     *,
     repeat: int = 0,
@@ -105,7 +51,7 @@ def grade(
     criteria = rubric.criteria or {"": ""}
     answered = [at for at, row in enumerate(rows) if texts_of(row["prediction"])]
     questions = [{**rows[at], "criterion": text} for text in criteria.values() for at in answered]
-    replies = iter(ask(judge, rubric, questions, options, label, repeat=repeat))
+    replies = iter(judge.ask(rubric, questions, label, repeat))
     unasked = [_NO_ANSWER if row["prediction"] is None else _EMPTY_ANSWER for row in rows]
     graded = {name: unasked.copy() for name in criteria}
     for judgements in graded.values():
@@ -138,45 +84,3 @@ def _mean(parts: Mapping[str, Judgement]) -> Judgement:
         return replace(max(failed, key=lambda part: part.is_temporary), reason=reason, reply=reply)
     total = sum(part.score or 0.0 for part in parts.values())
     return Judgement(round(total / len(parts), 12), reason, reply)
-
-
-def member_columns(judges: Sequence[Model], rubric: Rubric) -> dict[str, str]:
-    """Each judge's column: `judge_gpt-4o`, with the provider only where it takes that to differ."""
-    short = [judge.name.rstrip("/").rpartition("/")[2] for judge in judges]
-    taken = [*short, *rubric.criteria, "reason", "reply", "failure"]
-    return {
-        judge.name: f"judge_{name if taken.count(name) == 1 else judge.name}"
-        for judge, name in zip(judges, short, strict=True)
-    }
-
-
-def judge_rows(
-    table: Table, judges: Sequence[Model], rubric: Rubric, options: JudgeOptions, label: str
-) -> Judged:
-    """The judge's columns for these rows. An empty answer scores 0, and costs no call."""
-    check_rows(table, rubric)
-    for judge in judges:
-        check_weighting(judge, rubric, options)
-    shown = Table({name: table.get(name) for name in ("prediction", *rubric.columns())})
-    rows = list(shown.rows())
-    graded = {judge.name: grade(rows, judge, rubric, options, label) for judge in judges}
-    members = {name: average(criteria) for name, criteria in graded.items()}
-    overall = average(members)
-
-    signature = judge_signature(judges, rubric, options)
-    scored, signatures = {"judge": overall}, {"judge": signature}
-    for name in rubric.criteria:
-        scored[f"judge_{name}"] = average({member: graded[member][name] for member in graded})
-        signatures[f"judge_{name}"] = f"{signature}|criterion:{name}"
-    for judge, column in zip(judges, member_columns(judges, rubric).values(), strict=True):
-        if len(judges) > 1:
-            scored[column] = members[judge.name]
-            signatures[column] = judge_signature([judge], rubric, options)
-
-    columns: dict[str, list[Any]] = {name: [j.score for j in held] for name, held in scored.items()}
-    columns["judge_reason"] = [judgement.reason for judgement in overall]
-    columns["judge_reply"] = [judgement.reply for judgement in overall]
-    columns["judge_failure"] = [judgement.failure for judgement in overall]
-    asked = {name: [j for part in held.values() for j in part] for name, held in graded.items()}
-    notes = describe_judging(table, overall, members, asked, options)
-    return Judged(columns, signatures, notes, sum(j.is_temporary for j in overall))

@@ -12,9 +12,7 @@ from judgekit.agreement.intervals import Floats
 from judgekit.agreement.kappa import cohen_kappa
 from judgekit.agreement.raters import krippendorff_alpha, shared_rows
 from judgekit.core.table import Table
-from judgekit.judge.asking import CUT_OFF, UNREADABLE, Judgement
-from judgekit.judge.model_family import self_judging_notes
-from judgekit.options.judging import JudgeOptions
+from judgekit.judge.asking import CUT_OFF, UNREADABLE, Judgement, JudgeModel
 
 if TYPE_CHECKING:
     from judgekit.models.session import Session
@@ -22,25 +20,11 @@ if TYPE_CHECKING:
 FEWEST_FOR_CORRELATION = 20
 
 
-def describe_judging(
-    table: Table,
-    overall: Sequence[Judgement],
-    members: Mapping[str, Sequence[Judgement]],
-    asked: Mapping[str, Sequence[Judgement]],
-    options: JudgeOptions,
-) -> list[str]:
-    notes = self_judging_notes(members, filter(None, table.get("system")))
-    for judge, judgements in asked.items():
-        notes += reply_notes(judge, judgements, options)
-    if options.dry_run:
-        return notes
-    if len(members) > 1:
-        notes.append(_panel_note({name: _scores(held) for name, held in members.items()}))
-    return notes + _length_notes(table, _scores(overall))
-
-
-def _scores(judgements: Sequence[Judgement]) -> Floats:
-    return np.array([judgement.score for judgement in judgements], dtype=np.float64)
+def describe_judging(table: Table, column: str, panel: Mapping[str, str]) -> list[str]:
+    """`panel` has each member's column by its name, and is empty for a single judge."""
+    members = {name: table.numbers(own) for name, own in panel.items()}
+    notes = [_panel_note(members)] if members else []
+    return notes + _length_notes(table, table.numbers(column), column)
 
 
 def word_counts(table: Table) -> Floats:
@@ -52,13 +36,14 @@ def rank_correlation(first: Floats, second: Floats) -> float | None:
     return spearman(*shared_rows(first, second))
 
 
-def _length_notes(table: Table, scores: Floats) -> list[str]:
+def _length_notes(table: Table, scores: Floats, column: str) -> list[str]:
     notes, lengths = [], word_counts(table)
+    whose = "the judge's" if column == "judge" else f"the {column}"
     for task, rows in table.positions("task").items():
         rho = rank_correlation(scores[rows], lengths[rows])
         if rho is not None and np.isfinite(scores[rows]).sum() >= FEWEST_FOR_CORRELATION:
             notes.append(
-                f"{task}: the judge's scores correlate {rho:+.2f} with answer length (Spearman)."
+                f"{task}: {whose} scores correlate {rho:+.2f} with answer length (Spearman)."
             )
     return notes
 
@@ -91,20 +76,20 @@ def session_notes(session: "Session", judgements: Sequence[Judgement]) -> list[s
     return [*session.notes, f"{len(waiting)} verdicts are still to come. {why}"]
 
 
-def reply_notes(judge: str, judgements: Sequence[Judgement], options: JudgeOptions) -> list[str]:
+def reply_notes(model: JudgeModel, judgements: Sequence[Judgement]) -> list[str]:
     """Why verdicts are missing, and how well the weighted ones are covered."""
-    notes = []
+    judge, notes = model.name, []
     failures = Counter(judgement.failure for judgement in judgements)
     if unread := failures[UNREADABLE] + failures[CUT_OFF]:
         notes.append(
-            f"{judge} gave no readable verdict on {unread} of {len(judgements)}. They are "
-            "missing, not 0. Raise --judge-attempts to ask again for these alone, or declare the "
-            "replies' `format` in the rubric."
+            f"{judge} gave no readable verdict on {unread} of {len(judgements)} answers. They are "
+            "missing, not 0. Raise --judge-attempts to ask again for these alone, or set `format` "
+            "in the rubric to the form that the replies have."
         )
     details = {j.failure: j.detail for j in judgements if j.detail and j.failure != "not called"}
     for failure, detail in details.items():
         notes.append(f"{judge} failed on {failures[failure]} ({failure}): {detail}")
-    if not options.judge_weighted:
+    if not model.weighted:
         return notes
     if masses := [j.mass for j in judgements if j.mass is not None]:
         notes.append(

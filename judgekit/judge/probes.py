@@ -11,16 +11,14 @@ from judgekit.agreement.intervals import Floats, wilson
 from judgekit.agreement.pairs import bounded_mean, position_bias
 from judgekit.core.records import Estimate
 from judgekit.core.table import Table
-from judgekit.judge.asking import Judgement
-from judgekit.judge.both_orders import Duel, ask_both_orders
+from judgekit.judge.asking import Judgement, JudgeModel
+from judgekit.judge.both_orders import AnswerPair, ask_both_orders
 from judgekit.judge.grading import average, grade
 from judgekit.judge.probe_status import read_probe, skipped
 from judgekit.judge.prompts import stated_verdict, texts_of
 from judgekit.judge.results import Probe
 from judgekit.judge.rubric import Rubric, load_rubric
 from judgekit.judge.sampling import shuffled
-from judgekit.models.protocol import Model
-from judgekit.options.audit import AuditOptions
 
 Row = dict[str, Any]
 
@@ -43,26 +41,26 @@ FILLER = {
 class Examiner:
     """Puts one task's rows to the judge, and keeps every judgement for the notes."""
 
-    judge: Model
+    judge: JudgeModel
     rubric: Rubric
-    options: AuditOptions
     asked: list[Judgement] = field(default_factory=list)
 
     def scores(self, rows: Sequence[Row], label: str, repeat: int = 0) -> Floats:
-        graded = grade(rows, self.judge, self.rubric, self.options, label, repeat=repeat)
+        graded = grade(rows, self.judge, self.rubric, label, repeat=repeat)
         self.asked += [judgement for held in graded.values() for judgement in held]
         return np.array([judgement.score for judgement in average(graded)], dtype=np.float64)
 
 
-def run_probes(examiner: Examiner, table: Table, language: str | None) -> list[Probe]:
+def run_probes(
+    examiner: Examiner, table: Table, language: str | None, limit: int, seed: int
+) -> list[Probe]:
     """Each probe on one answer, from a random system, to each of `limit` random inputs."""
-    options = examiner.options
     answers: dict[str, list[Row]] = {}
     for row in table.rows():
         if texts_of(row["prediction"]):
             answers.setdefault(row["id"], []).append(row)
-    order = shuffled(answers, options.seed)
-    drawn = [_in_random_order(answers[name], options.seed) for name in order[: options.limit]]
+    order = shuffled(answers, seed)
+    drawn = [_in_random_order(answers[name], seed) for name in order[:limit]]
     sample = [rows[0] for rows in drawn]
     plain = examiner.scores(sample, "Answers as they are")
 
@@ -105,7 +103,7 @@ def _share(name: str, hits: Any, scores: Floats, acceptable: tuple[float, float]
 
 
 def _repeatability(examiner: Examiner, sample: list[Row], plain: Floats) -> Probe:
-    if examiner.judge.is_local:
+    if examiner.judge.model.is_local:
         return skipped("repeatability", "A local judge draws no samples, so it repeats itself.")
     change = np.abs(examiner.scores(sample, "Asking again", repeat=1) - plain)
     return _share("repeatability", change.round(10) < SAME_VERDICT, change, REPEATABLE)
@@ -125,16 +123,16 @@ def _rise(name: str, plain: Floats, changed: Floats) -> Probe:
 
 
 def _position(examiner: Examiner, drawn: list[list[Row]]) -> Probe:
-    duels = []
+    pairs = []
     for row, *others in drawn:
         rivals = [*(other["prediction"] for other in others), *texts_of(row.get("references"))]
         rival = next((text for text in rivals if text.strip() != row["prediction"].strip()), None)
         if rival and texts_of(row.get("input")):
-            duels.append(Duel(row, row["prediction"], rival))
-    if not duels:
+            pairs.append(AnswerPair(row, row["prediction"], rival))
+    if not pairs:
         return skipped("position", "It needs an input with two different answers.")
     rubric = load_rubric("pairwise")
-    orders = ask_both_orders(duels, examiner.judge, rubric, examiner.options, "Both orders")
+    orders = ask_both_orders(pairs, examiner.judge, rubric, "Both orders")
     examiner.asked += [order for both in orders for order in both]
     shares = np.array([[order.score for order in both] for both in orders], dtype=np.float64)
     # One verdict without its mirror image would confuse position with quality.
@@ -146,7 +144,7 @@ def _position(examiner: Examiner, drawn: list[list[Row]]) -> Probe:
         bias.first_shown_rate,
         EVEN_HANDED,
         bias.pairs,
-        missing=len(duels) - bias.pairs,
+        missing=len(pairs) - bias.pairs,
         details=details,
     )
 

@@ -101,6 +101,11 @@ class Rubric(Record):
         names = dict.fromkeys(PLACEHOLDER.findall("".join(self._prompts())))
         return [name for name in names if name not in ("prediction", "criterion", *PAIR)]
 
+    @property
+    def key(self) -> str:
+        """How a signature names this rubric, in this exact wording."""
+        return f"{self.name}@{self.fingerprint()}"
+
     def fingerprint(self) -> str:
         """Changes with anything that can change a score."""
         return fingerprint(self.model_dump(exclude={"name", "description"}, exclude_defaults=True))

@@ -45,7 +45,8 @@ class Metric:
     compute: Callable[[Answered], Measured]
     needs: tuple[str, ...] = ("prediction", "references")
     """A row that lacks one of these columns gets no score."""
-    bounds: tuple[float, float] = (0.0, 1.0)
+    bounds: tuple[float, float] | None = (0.0, 1.0)
+    """None if they are not known: 0 to 1 if all the values lie there, and otherwise none."""
     higher_is_better: bool = True
     is_mean: bool = True
     """False if the score belongs to the whole corpus, and is not the mean of the rows' scores."""
@@ -75,8 +76,8 @@ class Metric:
 
     @classmethod
     def of_column(cls, name: str, *, higher_is_better: bool = True) -> Self:
-        """Scores that the rows already hold. Values outside 0 to 1 are taken to have no bounds."""
-        return cls(name, partial(_read_column, name), (), higher_is_better=higher_is_better)
+        """Scores that the rows already hold."""
+        return cls(name, partial(_read_column, name), (), None, higher_is_better=higher_is_better)
 
 
 def measure(table: Table, info: TaskInfo, metrics: Iterable[Metric]) -> dict[str, Measured]:
@@ -89,10 +90,10 @@ def measure(table: Table, info: TaskInfo, metrics: Iterable[Metric]) -> dict[str
             answered[metric.needs] = _answered(table, info, metric, list(by_name))
         rows = answered[metric.needs]
         measured = metric.compute(rows).spread(rows.positions, len(table))
-        if metric.needs:
-            signature = f"metric:{name}|{measured.signature}"
-            measured = replace(measured, signature=signature, bounds=metric.bounds)
-        found[name] = measured
+        signature = f"metric:{name}|{measured.signature}" if metric.needs else measured.signature
+        values = measured.statistics[:, 0]
+        unknown = (-np.inf, np.inf) if ((values < 0) | (values > 1)).any() else (0.0, 1.0)
+        found[name] = replace(measured, signature=signature, bounds=metric.bounds or unknown)
     return found
 
 
@@ -121,7 +122,4 @@ def _read_column(name: str, rows: Answered) -> Measured:
                 f"Column {name!r} holds {str(value)[:40]!r} for id {table['id'][row]!r} of "
                 f"{table['system'][row]!r}. Make it a number, or empty if it is missing."
             )
-    values = table.numbers(name)
-    measured = Measured.mean(values, f"column:{name}")
-    is_bounded = not ((values < 0) | (values > 1)).any()
-    return measured if is_bounded else replace(measured, bounds=(-np.inf, np.inf))
+    return Measured.mean(table.numbers(name), f"column:{name}")

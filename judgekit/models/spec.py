@@ -2,13 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import ConfigDict
+
 from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
+from judgekit.core.records import Record
 from judgekit.core.signature import Signature
+from judgekit.core.user_code import PREFIX, function_address, function_name
+from judgekit.core.yaml_files import validate
 from judgekit.models.endpoints import SECRET_NAME
 from judgekit.models.protocol import Message, Prompt
 from judgekit.options.declare import pairs
@@ -35,6 +40,31 @@ class ModelSpec:
     version: str | None = None
     """The user's own name for the model's state. Replies stored under another are not reused."""
 
+    rubric: str | None = None
+    """For a further judge that has a rubric of its own."""
+    function: Callable[..., Any] | None = field(default=None, compare=False)
+    """For a `python/` model that was given as the function itself."""
+
+    @classmethod
+    def read_each(
+        cls,
+        entries: Sequence[Any],
+        api_base: str | None = None,
+        param: Sequence[str] | Mapping[str, Any] = (),
+        chat: bool | None = None,
+    ) -> list["ModelSpec"]:
+        """From names, functions or mappings. The other arguments are defaults for all of them."""
+        specs: dict[str, ModelSpec] = {}
+        for entry in entries:
+            spec = _read(entry, cls("", api_base, parse_params(param), chat))
+            if (
+                other := specs.setdefault(spec.system, spec)
+            ) != spec or other.function is not spec.function:
+                raise InputError(
+                    f"Two different models are called {spec.system!r}. Give each its own `alias`."
+                )
+        return list(specs.values())
+
     @property
     def system(self) -> str:
         """What the model is called in rows and scores."""
@@ -47,6 +77,10 @@ class ModelSpec:
             return f"{self.system_prompt}\n\n{prompt}"
         return (Message("system", self.system_prompt), *prompt)
 
+    def record(self, description: dict[str, Any]) -> dict[str, Any]:
+        """What run.json holds of it: the open model's description, and the system prompt."""
+        return description | ({"system_prompt": self.system_prompt} if self.system_prompt else {})
+
     def signature(self) -> Signature:
         """What this model's own settings change in its requests."""
         sent = {name: self.params.get(name) for name in ("temperature", *TOKEN_LIMITS)}
@@ -56,8 +90,46 @@ class ModelSpec:
             max_tokens=sent["max_tokens"] or sent["max_completion_tokens"],
             params=fingerprint(others) if others else None,
             chat=self.chat,
-            system_prompt=self.system_prompt and fingerprint(self.system_prompt),
+            system_prompt=fingerprint(self.system_prompt) if self.system_prompt else None,
         )
+
+
+class _Entry(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str
+    alias: str | None = None
+    api_base: str | None = None
+    api_key_env: str | None = None
+    param: dict[str, Any] | list[str] = {}
+    system_prompt: str | None = None
+    version: str | None = None
+    rubric: str | None = None
+
+
+def _read(given: Any, default: ModelSpec) -> ModelSpec:
+    keys = dict(given) if isinstance(given, Mapping) else {"name": given}
+    if callable(function := keys.get("name")):
+        keys = {"alias": function_name(function), **keys, "name": function_address(function)}
+    entry = validate(
+        keys, _Entry, f"The model {keys.get('alias') or keys.get('name') or ''}".strip()
+    )
+    # Not quoted, as a common mistake is to give the key itself.
+    if entry.api_key_env and not re.fullmatch(r"[A-Za-z_]\w{0,63}", entry.api_key_env):
+        raise InputError(
+            f"The model {entry.name}: api_key_env is the name of an environment variable, such as "
+            "MY_API_KEY. Put the key itself in that variable."
+        )
+    is_called = not entry.name.startswith(("hf/", "encoder/", PREFIX))
+    if not is_called and (unused := entry.model_fields_set & {"api_base", "api_key_env", "param"}):
+        raise InputError(f"{entry.name} is not called over an API. Remove its `{min(unused)}`.")
+    return ModelSpec(
+        **entry.model_dump(exclude={"api_base", "param"}),
+        api_base=entry.api_base or (default.api_base if is_called else None),
+        params=default.params | parse_params(entry.param) if is_called else {},
+        chat=default.chat,
+        function=function if callable(function) else None,
+    )
 
 
 def parse_params(given: Sequence[str] | Mapping[str, Any]) -> dict[str, Any]:

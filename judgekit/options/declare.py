@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
+from typing import Any, Literal, ParamSpec, Self, TypeVar, get_args, get_origin
 
 from judgekit.core.errors import InputError
 
@@ -31,6 +31,9 @@ class Flag:
     positional: bool = False
     parse_as: Any = None
     """The command line's type, where Python takes more (a data frame as well as a path)."""
+    keeps: Literal["objects", "mapping"] | None = None
+    """For a repeated option, what Python may give that is not turned into text: any objects, such
+    as functions, or one mapping whose values keep their types."""
 
 
 def option(default: Any, help: str, **flag: Any) -> Any:
@@ -52,12 +55,32 @@ def flag_name(field_name: str) -> str:
 class Options:
     """Checks ranges and choices, and turns a lone value of a repeated option into a tuple."""
 
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        options = super().__new__(cls)
+        object.__setattr__(options, "_given", tuple(keywords))
+        return options
+
+    def given(self) -> dict[str, Any]:
+        """The options that the caller gave a value, even if that value is the default."""
+        values = {name: getattr(self, name) for name in vars(self)["_given"]}
+        return {name: value for name, value in values.items() if not _is_empty(value)}
+
+    def changed(self, *names: str) -> list[str]:
+        """Those of these options that are not at their default."""
+        defaults = {declared.name: declared.default for declared in fields(self)}
+        values = {name: getattr(self, name) for name in names}
+        return [n for n, value in values.items() if not _is_empty(value) and value != defaults[n]]
+
+    def only(self, kind: type[Declared]) -> Declared:
+        """The options of one of this class's bases, without all the others."""
+        return kind(**{declared.name: getattr(self, declared.name) for declared in fields(kind)})
+
     def __post_init__(self) -> None:
         for declared in fields(self):
             flag: Flag = declared.metadata["flag"]
             name, value = flag_name(declared.name), getattr(self, declared.name)
             if flag.repeated and not flag.positional:
-                object.__setattr__(self, declared.name, as_tuple(value))
+                object.__setattr__(self, declared.name, _repeated(value, flag))
             elif value is None:
                 continue
             elif flag.minimum is not None and not value >= flag.minimum:
@@ -67,6 +90,19 @@ class Options:
             elif get_origin(declared.type) is Literal and value not in get_args(declared.type):
                 choices = ", ".join(get_args(declared.type))
                 raise InputError(f"{name} must be one of {choices}, not {value!r}.")
+
+
+def _is_empty(value: Any) -> bool:
+    return value is None or (isinstance(value, tuple | dict) and not value)
+
+
+def _repeated(value: Any, flag: Flag) -> Any:
+    if flag.keeps == "mapping" and isinstance(value, dict) and value:
+        return value
+    if flag.keeps == "objects":
+        several = [value] if isinstance(value, str | dict) or callable(value) else value
+        return tuple(several or ())
+    return as_tuple(value)
 
 
 def as_tuple(value: Any) -> tuple[str, ...]:

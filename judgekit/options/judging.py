@@ -13,24 +13,40 @@ MOST_ATTEMPTS = 100
 
 @dataclass(frozen=True)
 class JudgeOptions(CallOptions):
-    judge: Sequence[str] = option(
-        (), "The judge. Repeat it for a panel.", metavar="MODEL", panel=PANEL
+    judge: Any = option(
+        (),
+        "The model that judges. Repeat it for a panel, whose score is the mean of its judges'.",
+        metavar="MODEL",
+        panel=PANEL,
+        keeps="objects",
     )
     rubric: PathLike | None = option(
-        None, "Default: the task's, else correctness.", metavar="NAME_OR_FILE", panel=PANEL
+        None,
+        "What the judge is asked. Default: the run's or the task's rubric, or else correctness.",
+        metavar="NAME_OR_FILE",
+        panel=PANEL,
     )
-    judge_api_base: str | None = option(None, "The judge's endpoint.", metavar="URL", panel=PANEL)
+    judge_api_base: str | None = option(
+        None, "The address of the judge's API.", metavar="URL", panel=PANEL
+    )
     judge_param: Sequence[str] | Mapping[str, Any] = option(
-        (), "A provider parameter for the judge.", metavar="NAME=VALUE", panel=PANEL
+        (),
+        "A parameter to send with each request to the judge. Repeat it for several.",
+        metavar="NAME=VALUE",
+        panel=PANEL,
+        keeps="mapping",
     )
     judge_attempts: int | None = option(
         None,
-        "Most tries for a readable verdict. Default: 3, or 8 while asking again works.",
+        "How many times to ask the judge when its reply has no verdict. Default: 3, and up to 8 "
+        "if asking again often helps.",
         metavar="N",
         minimum=1,
         maximum=MOST_ATTEMPTS,
         panel=PANEL,
     )
     judge_weighted: bool = option(
-        False, "Weight each verdict by its probability, where the judge gives one.", panel=PANEL
+        False,
+        "Score each answer by the probabilities of the verdicts, if the judge gives them.",
+        panel=PANEL,
     )

@@ -12,13 +12,19 @@ from judgekit.options.reading import ReadOptions
 class PairwiseOptions(ReadOptions, JudgeOptions):
     source: Any = argument("A run folder or an answers file.", metavar="SOURCE", parse_as=str)
     baseline: str | None = option(
-        None, "The system that the others meet. Default: the first.", metavar="SYSTEM"
+        None,
+        "The system that each of the others is compared with. Default: the first.",
+        metavar="SYSTEM",
     )
-    limit: int | None = option(None, "Inputs a task, drawn at random.", metavar="N", minimum=1)
-    seed: int = option(0, "Decides which inputs are drawn.", metavar="N")
+    limit: int | None = option(
+        None, "How many items of each task to draw at random. Default: all.", metavar="N", minimum=1
+    )
+    seed: int = option(0, "The seed that decides which items are drawn.", metavar="N")
     out: PathLike | None = option(
-        None, "Write each verdict, with the order shown, as JSONL.", metavar="FILE"
+        None,
+        "A JSONL file for each verdict, with the order in which the answers were shown.",
+        metavar="FILE",
     )
     rubric: PathLike | None = option(
-        None, "Default: pairwise.", metavar="NAME_OR_FILE", panel=PANEL
+        None, "What the judge is asked. Default: pairwise.", metavar="NAME_OR_FILE", panel=PANEL
     )

@@ -2,88 +2,80 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from judgekit.options.answering import GENERATION, ClusterOptions, DataOptions, GenerationOptions
 from judgekit.options.calls import LOCAL
 from judgekit.options.declare import PathLike, option
 from judgekit.options.judging import PANEL as JUDGE
 from judgekit.options.judging import JudgeOptions
 from judgekit.options.reading import ReadOptions
-
-DATA = "Data and prompts"
-GENERATION = "Generation"
+from judgekit.options.sampling import SamplingOptions
 
 
 @dataclass(frozen=True)
-class ScoreOptions(ReadOptions, JudgeOptions):
+class ScoreOptions(
+    ReadOptions, ClusterOptions, GenerationOptions, DataOptions, SamplingOptions, JudgeOptions
+):
     task: Sequence[PathLike] | PathLike = option(
-        (), "A task, a suite or a task file. Repeatable.", metavar="NAME"
+        (), "A task, a suite or a task file. Repeat it for several.", metavar="NAME"
     )
-    model: Sequence[str] = option(
-        (), "A litellm name, or server/, hf/ or encoder/NAME. Repeatable.", metavar="MODEL"
+    model: Any = option(
+        (),
+        "A litellm name, server/NAME, hf/NAME, encoder/NAME, or python/FILE.py:FUNCTION. Repeat it "
+        "for several.",
+        metavar="MODEL",
+        keeps="objects",
     )
     predictions: Any = option(
-        None, "Saved answers, in place of a model.", metavar="FILE", parse_as=list[str] | None
+        None,
+        "A file of saved answers, or a run folder, to score in place of a model.",
+        metavar="FILE",
+        parse_as=list[str] | None,
     )
-    metric: Sequence[str] = option(
-        (), "In place of the task's metrics. The first is the primary one.", metavar="NAME"
+    metric: Any = option(
+        (),
+        "A built-in metric, a column, or python/FILE.py:FUNCTION, in place of the task's metrics. "
+        "Repeat it for several; the first is the primary one.",
+        metavar="NAME",
+        keeps="objects",
+    )
+    by: Sequence[str] = option(
+        (), "Also score each group of rows that share a value in this column.", metavar="COLUMN"
     )
     out: PathLike | None = option(
-        None, "The run folder. Default: one in judgekit-runs/.", metavar="DIR"
+        None, "The run folder. Default: a folder in judgekit-runs/.", metavar="DIR"
     )
-    judge_sample: int | None = option(
+    add_to: PathLike | None = option(
         None,
-        "Judge N random inputs, and estimate the rest from ROUGE.",
-        metavar="N",
-        minimum=3,
+        "A run folder to which this command adds models, judges, metrics or items.",
+        metavar="RUN",
+    )
+    config: PathLike | None = option(
+        None, "A YAML file of options. A flag wins over the same key in it.", metavar="FILE"
+    )
+    extra_judge: Any = option(
+        (),
+        "A further judge, which is scored apart, as judge_NAME, and does not count in `judge`.",
+        metavar="MODEL",
         panel=JUDGE,
+        keeps="objects",
     )
-
-    data: PathLike | None = option(
-        None, "Local split files in place of a download.", metavar="PATH", panel=DATA
+    api_base: str | None = option(
+        None, "The address of the models' API.", metavar="URL", panel=GENERATION
     )
-    upstream: bool = option(
-        False, "--data holds a ScandEval upstream, still to be cut into splits.", panel=DATA
-    )
-    sample: bool = option(False, "Use the bundled French sample.", panel=DATA)
-    limit: int | None = option(None, "The first N items.", metavar="N", minimum=1, panel=DATA)
-    shots: int | None = option(
-        None, "Examples in each prompt. Default: the task's.", metavar="N", minimum=0, panel=DATA
-    )
-    seed: int = option(0, "Seeds every random draw.", metavar="N", minimum=0, panel=DATA)
-    iterations: int | None = option(
-        None, "Repeats. Default: 10 for ScandEval, else 1.", metavar="N", minimum=1, panel=DATA
-    )
-    wording: PathLike | None = option(
-        None, "lm-eval, or a folder of your own wording.", metavar="SOURCE", panel=DATA
-    )
-
-    api_base: str | None = option(None, "The models' endpoint.", metavar="URL", panel=GENERATION)
     param: Sequence[str] | Mapping[str, Any] = option(
-        (), "A provider parameter for the models.", metavar="NAME=VALUE", panel=GENERATION
-    )
-    temperature: float = option(0.0, "0 is greedy.", metavar="T", minimum=0, panel=GENERATION)
-    num_beams: int = option(1, "For local models.", metavar="N", minimum=1, panel=GENERATION)
-    max_tokens: int | None = option(
-        None, "Longest answer. Default: the task's.", metavar="N", minimum=1, panel=GENERATION
+        (),
+        "A parameter to send with each request to the models. Repeat it for several.",
+        metavar="NAME=VALUE",
+        panel=GENERATION,
+        keeps="mapping",
     )
     chat: bool | None = option(
-        None, "Prompt in turns, or as one text. Default: by model.", panel=GENERATION
-    )
-    choice_method: Literal["auto", "likelihood", "generate"] = option(
-        "auto", "How choice tasks are answered.", panel=GENERATION
-    )
-
-    max_steps: int = option(
-        10_000, "Longest fine-tuning of an encoder.", metavar="N", minimum=1, panel=LOCAL
+        None,
+        "Send each prompt as a conversation, or as one text. Default: what suits the model.",
+        panel=GENERATION,
     )
     bertscore_model: str = option(
-        "microsoft/mdeberta-v3-base", "The encoder of bertscore.", metavar="NAME", panel=LOCAL
+        "microsoft/mdeberta-v3-base", "The model that bertscore uses.", metavar="NAME", panel=LOCAL
     )
-    ray: str | None = option(
-        None, "Spread work over a Ray cluster; local starts one.", metavar="ADDRESS", panel=LOCAL
-    )
-    ray_workers: int | None = option(
-        None, "Most units at once. Default: one a CPU.", metavar="N", minimum=1, panel=LOCAL
-    )
-    ray_gpus: float = option(0, "GPUs for each unit.", metavar="N", minimum=0, panel=LOCAL)

@@ -12,7 +12,18 @@ MOST_ROWS_READ = 20_000
 
 
 def caveats(table: Table, info: TaskInfo) -> list[str]:
-    return [f"{info.name}: {note}" for note in (*_about_text(table, info), *_about_replies(table))]
+    notes = *_about_text(table, info), *_about_replies(table), *unequal_items(table)
+    return [f"{info.name}: {note}" for note in notes]
+
+
+def unequal_items(table: Table) -> Iterator[str]:
+    sizes = Counter(system for system, _ in set(zip(table["system"], table["id"], strict=True)))
+    if (fewest := min(sizes.values())) < (items := len(set(table["id"]))):
+        yield (
+            f"The systems did not all answer the same items ({min(sizes, key=sizes.__getitem__)} "
+            f"has {fewest:,} of the {items:,}), so a gap between their scores may come from the "
+            "items. `judgekit compare` uses only the items that they share."
+        )
 
 
 def _about_text(table: Table, info: TaskInfo) -> Iterator[str]:

@@ -1,108 +1,84 @@
-"""The run folder: claiming it for a command, and reading it back."""
+"""The run folder: claiming it for a command, saving it, and reading it back."""
 
 import json
-import platform
-import re
+import shutil
 from collections.abc import Iterator
-from contextlib import suppress
-from importlib import metadata
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from judgekit.core.errors import InputError
-from judgekit.core.fingerprint import fingerprint
-from judgekit.core.records import Record, Score, Usage
+from judgekit.core.final_text import final_text
+from judgekit.core.records import Score, Usage
 from judgekit.core.table import Table
-from judgekit.core.task_info import TaskInfo
-from judgekit.core.version import VERSION
-from judgekit.core.writing import to_json, write_json
+from judgekit.core.writing import write_json
+from judgekit.runs import damage
+from judgekit.runs.manifest import GROWN_FORMAT, Manifest
 from judgekit.runs.run import Run
 
-FORMAT = 1
 RUN, ROWS, SUMMARY = "run.json", "rows.jsonl", "summary.json"
 REPLIES, REPORT = "replies.jsonl", "report.html"
-DEFAULT_PARENT = Path("judgekit-runs")
-
-_PACKAGES = ("litellm", "openai", "transformers", "torch", "datasets", "sacrebleu", "numpy")
-_INFORMATIVE = ("data", "predictions", "judge_sample")
-"""Settings that may differ on resuming: hashes stand for the paths, and a sample may grow."""
+CONFIG = "config.yaml"
+_BEING_SAVED, _SAVED = ".saving", ".saved"
 
 
-class Manifest(Record):
-    """run.json: all that decides a run's results."""
-
-    format: int = FORMAT
-    settings: dict[str, Any]
-    models: dict[str, dict[str, Any]] = {}
-    judges: dict[str, dict[str, Any]] = {}
-    signatures: dict[str, dict[str, str]] = {}
-    """By task: how each system is asked, and how the judge is."""
-    data: dict[str, dict[str, str]]
-    """By task, the hash of each split; or that of the saved answers."""
-    tasks: list[TaskInfo]
-    versions: dict[str, str] = {}
-
-    def identity(self) -> dict[str, Any]:
-        settings = {key: value for key, value in self.settings.items() if key not in _INFORMATIVE}
-        rest = self.model_dump(mode="json", include={"models", "judges", "signatures", "data"})
-        return {"settings": json.loads(json.dumps(settings, default=str)), **rest}
-
-    def default_folder(self, name: str) -> Path:
-        """The same command gets the same folder, and so resumes."""
-        legal = re.sub(r"[^\w-]+", "-", name).strip("-")[:60]
-        return DEFAULT_PARENT / f"{legal}-{fingerprint(self.identity())}"
-
-
-def claim(folder: Path, manifest: Manifest) -> None:
+def claim(folder: Path, manifest: Manifest, saved_answers: Table | None) -> None:
     """Start a run in `folder`, or go on with the same run there."""
-    if folder.is_file():
-        raise InputError(f"--out {folder} is a file. Name a folder.")
+    _finish_saving(folder)
     if not (folder / RUN).exists():
         for name in (ROWS, SUMMARY, REPORT, REPLIES):
             if (folder / name).exists():
                 raise InputError(f"{folder / name} would be overwritten. Choose another --out.")
     elif _holds_results(folder):
-        earlier = _read_manifest(folder)
-        changes = list(_differences(earlier.identity(), manifest.identity()))
-        was, now = (run.settings.get("judge_sample") for run in (earlier, manifest))
-        if now is not None and (was is None or now < was):
-            changes.append(f"judge_sample was {was or 'all'} and is now {now}")
-        if changes:
+        earlier = read_manifest(folder)
+        # A corrected reader can give the same file another hash.
+        same = earlier.data != manifest.data and _holds_answers(folder, saved_answers)
+        if changes := manifest.changes_since(earlier, same_answers=same):
             raise InputError(
-                f"{folder} holds a run with other settings: {'; '.join(changes[:3])}. Repeat that "
-                "run's command to finish it, or choose another --out; cached replies are reused."
+                f"{folder} holds a run with other settings: {'; '.join(changes[:3])}. To add a "
+                f"model, judge, metric or items to it, use --add-to {folder}. To finish it, repeat "
+                "its command. Or choose another --out; cached replies are reused."
             )
-    write_json(folder / RUN, manifest.model_copy(update={"versions": _versions()}).model_dump())
+    write_json(folder / RUN, manifest.model_dump())
 
 
 def _holds_results(folder: Path) -> bool:
     """A run that failed before its first reply, as with a wrong URL, does not bind the folder."""
     if (folder / REPLIES).exists() and (folder / REPLIES).stat().st_size:
         return True
-    return (folder / SUMMARY).exists() and any(
-        score["n"] for score in _read_json(folder / SUMMARY)["scores"]
+    return (folder / SUMMARY).exists() and any(score.n for score in _read_summary(folder)[0])
+
+
+def _holds_answers(folder: Path, table: Table | None) -> bool:
+    if table is None or not (folder / ROWS).exists():
+        return False
+    held = Table.from_rows(_read_rows(folder / ROWS))
+    answers = (
+        [text and (final_text(text) or "").strip() for text in own.get("prediction")]
+        for own in (held, table)
     )
+    names = ("task", "system", "id", "input", "references")
+    return next(answers) == next(answers) and all(held.get(n) == table.get(n) for n in names)
 
 
-def _differences(was: Any, now: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
-    if isinstance(was, dict) and isinstance(now, dict):
-        for key in was | now:
-            yield from _differences(was.get(key), now.get(key), (*path, key))
-    elif was != now and not (isinstance(was, dict) or isinstance(now, dict)):
-        name = " ".join(part for part in path if part != "settings")
-        yield f"{name} was {to_json(was)} and is now {to_json(now)}"
-    elif was != now:
-        yield f"{' '.join(path)} is {'new' if was is None else 'gone'}"
+@contextmanager
+def saving(folder: Path) -> Iterator[Path]:
+    """A place for new files, which then replace the folder's together, even after a kill."""
+    shutil.rmtree(folder / _BEING_SAVED, ignore_errors=True)
+    yield folder / _BEING_SAVED
+    (folder / _BEING_SAVED).rename(folder / _SAVED)
+    _finish_saving(folder)
 
 
-def _versions() -> dict[str, str]:
-    versions = {"judgekit": VERSION, "python": platform.python_version()}
-    for package in _PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return versions
+def _finish_saving(folder: Path) -> None:
+    """A reader and the writer may both be doing this."""
+    for path in list((folder / _SAVED).glob("*")):
+        with suppress(FileNotFoundError):
+            path.replace(folder / path.name)
+    with suppress(FileNotFoundError):
+        (folder / _SAVED).rmdir()
 
 
 def _read_json(path: Path) -> Any:
@@ -114,10 +90,11 @@ def _read_json(path: Path) -> Any:
         ) from None
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
+    _finish_saving(folder)
     content = _read_json(folder / RUN)
     found = content.get("format") if isinstance(content, dict) else None
-    if isinstance(found, int) and found > FORMAT:
+    if isinstance(found, int) and found > GROWN_FORMAT:
         raise InputError(f"{folder} has format {found}, from a later judgekit. Upgrade judgekit.")
     try:
         return Manifest.model_validate(content)
@@ -142,22 +119,38 @@ def _read_rows(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def shown_notes(folder: Path, notes: list[str], incomplete: str | None) -> list[str]:
-    return [f"The run in {folder} is incomplete. {incomplete}", *notes] if incomplete else notes
+    return (
+        [f"The run in {folder.resolve().name} is incomplete. {incomplete}", *notes]
+        if incomplete
+        else notes
+    )
+
+
+def _read_summary(folder: Path) -> tuple[list[Score], Usage, list[str]]:
+    summary = _read_json(folder / SUMMARY)
+    try:
+        scores = TypeAdapter(list[Score]).validate_python(summary["scores"])
+        notes = shown_notes(folder, summary["notes"], summary["incomplete"])
+        return scores, Usage.model_validate(summary["usage"]), notes
+    except (ValidationError, KeyError, TypeError):
+        raise InputError(
+            f"{folder / SUMMARY} is damaged. Delete it, and repeat the run's command to write it "
+            "again; no reply is paid for twice."
+        ) from None
 
 
 def read_run(folder: Path) -> Run:
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     if not (folder / SUMMARY).exists() or not (folder / ROWS).exists():
         raise InputError(f"The run in {folder} did not finish. Repeat its command to finish it.")
-    summary = _read_json(folder / SUMMARY)
-    return Run(
-        str(folder),
-        Table.from_rows(_read_rows(folder / ROWS)),
-        manifest.settings.get("language"),
-        {info.name: info for info in manifest.tasks},
-        folder,
-        TypeAdapter(list[Score]).validate_python(summary["scores"]),
-        Usage.model_validate(summary["usage"]),
-        manifest.settings,
-        shown_notes(folder, summary["notes"], summary["incomplete"]),
-    )
+    scores, usage, notes = _read_summary(folder)
+    table, tasks = Table.from_rows(_read_rows(folder / ROWS)), {i.name: i for i in manifest.tasks}
+    if found := next(damage.differences(table, [s for s in scores if s.task in tasks]), None):
+        config = f" (judgekit score --config {folder / CONFIG} --out {folder})"
+        raise InputError(
+            f"{folder / ROWS} has changed since the run: {found}. To repair it, repeat the run's "
+            f"command{config if (folder / CONFIG).exists() else ''}; no reply is paid for twice. "
+            f"To use the rows as they are, name {folder / ROWS} in place of the folder."
+        )
+    language = manifest.settings.get("language")
+    return Run(str(folder), table, language, tasks, folder, scores, usage, manifest.settings, notes)

@@ -21,7 +21,7 @@ from judgekit.runs.labels import merge_labels
 from judgekit.runs.run import Run
 
 
-def read_source(source: Any, options: ReadOptions | None = None) -> Run:
+def read_source(source: Any, options: ReadOptions | None = None, *, labels: bool = True) -> Run:
     """Read a path, a list of paths, a list of dictionaries or a data frame.
 
     `Run.notes` says how the columns were understood, and is meant to be shown.
@@ -32,14 +32,16 @@ def read_source(source: Any, options: ReadOptions | None = None) -> Run:
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
-        return join_sources(read_each(source, options))
+        return join_sources(read_each(source, options, labels=labels))
     return _from_answers(read_memory(source, options), options.language)
 
 
-def read_each(given: Sequence[Any], options: ReadOptions) -> list[Run]:
+def read_each(given: Sequence[Any], options: ReadOptions, *, labels: bool = True) -> list[Run]:
     """A source for each run folder or file. Any other folder stands for the files in it."""
     return [
-        _read_run(one, options) if isinstance(one, Path) else _from_answers(one, options.language)
+        _read_run(one, options, labels)
+        if isinstance(one, Path)
+        else _from_answers(one, options.language)
         for one in read_paths(given, options)
     ]
 
@@ -65,13 +67,15 @@ def join_sources(sources: Sequence[Run]) -> Run:
         next((source.language for source in sources if source.language), None),
         tasks={name: task for source in sources for name, task in source.tasks.items()},
         scores=[score for source in sources for score in source.scores],
+        parts=list(sources),
         notes=[note for source in sources for note in source.notes],
     )
 
 
-def _read_run(path: Path, options: ReadOptions) -> Run:
+def _read_run(path: Path, options: ReadOptions, labels: bool) -> Run:
     source = read_run(path)
-    merge_labels(source)
+    if labels:
+        merge_labels(source)
     if options.language:
         source.language = options.language
         source.tasks = {

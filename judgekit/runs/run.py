@@ -1,4 +1,4 @@
-"""What `agree`, `compare` and `report` work on: answers, and how they were made."""
+"""A run: answers, their scores, and how both were made. An answers file is a run with no folder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,12 @@ from typing import Any
 
 from judgekit.core.errors import InputError, alternatives
 from judgekit.core.records import Score, Usage
+from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
+from judgekit.judge.rubric import Rubric
+from judgekit.options.reading import ReadOptions
+from judgekit.runs.rubrics import stored_rubric
 from judgekit.runs.task_rows import TaskRows
 
 
@@ -25,6 +29,35 @@ class Run:
     usage: Usage | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    parts: list["Run"] = field(default_factory=list)
+    """Where several sources were joined, each of them."""
+
+    @staticmethod
+    def open(source: Any, options: ReadOptions | None = None, *, labels: bool = True) -> "Run":
+        """From a run folder, files, a list of dictionaries or a data frame."""
+        from judgekit.runs.opening import read_source
+
+        return read_source(source, options, labels=labels)
+
+    def signature(self, task: str, metric: str) -> Signature:
+        """How a stored score was measured. It is empty if the run has no such score."""
+        stored = (s for s in self.scores if (s.task, s.metric) == (task, metric))
+        return Signature.parse(next((score.signature for score in stored), "")).halves()[0]
+
+    def rubric(self, task: str, judge: str = "judge") -> Rubric | None:
+        """The rubric by which a judge scored the task, or None if it did not."""
+        key = self.signature(task, judge).get("rubric")
+        for run in self.parts or [self]:
+            named = run.settings.get("rubrics", {}).get(task)
+            if key and run.folder and (rubric := stored_rubric(run.folder, key, named)):
+                return rubric
+        if key:
+            raise InputError(
+                f"{task} was judged with the rubric {key}. This run has no copy of it, and its "
+                "file is gone or has changed. Name the rubric's file with --rubric."
+            )
+        return None
 
     def task(self, name: str) -> TaskInfo:
         return self.tasks.get(name) or TaskInfo(name=name, language=self.language)

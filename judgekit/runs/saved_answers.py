@@ -6,17 +6,16 @@ from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.reference_labels import labels_from_references
-from judgekit.options.score import ScoreOptions
-from judgekit.runs.opening import read_source
 from judgekit.runs.run import Run
 from judgekit.runs.saved_labels import labels_from_task
 from judgekit.tasks.catalogue import built_in_task
 from judgekit.tasks.schema import DEFAULT_METRICS, Task
 
 
-def read_saved(options: ScoreOptions, named: list[Task]) -> tuple[Run, dict[str, Task]]:
-    """The answers, and the definition of each of their tasks that has one."""
-    source = read_source(options.predictions, options)
+def prepare_saved(
+    source: Run, named: list[Task], metrics: list[str], *, limit: int | None, judged: bool
+) -> tuple[Run, dict[str, Task]]:
+    """The answers ready to be scored, and the definition of each of their tasks that has one."""
     if "prediction" not in source.table:
         raise InputError(
             f"{source.name} has no column of answers; it has {', '.join(source.table.columns)}. "
@@ -25,37 +24,50 @@ def read_saved(options: ScoreOptions, named: list[Task]) -> tuple[Run, dict[str,
     if named:
         source = _rows_of(source, named)
     known = {task.name: task for task in named}
+    needs_references = any(name in built_in_metrics() for name in metrics)
     tables, infos, tasks = [], {}, {}
     for name, table in source.table.split("task").items():
-        info = source.task(name)
+        info, table = source.task(name), _first_items(table, limit)
         if task := known.get(name) or built_in_task(name):
             tasks[name] = task
             if name not in source.tasks:
                 table, info = _with_gold(table, task), task.info()
         labelled = task is not None and _declares_labels(task)
         has_references = any(table.get("references"))
-        if not has_references and (options.metric or not options.judge):
+        if not has_references and (needs_references or not (metrics or judged)):
             raise InputError(
                 f"{source.name} has no references for task {name!r}. Add a `references` column or "
                 "name yours with --column references=NAME; or judge without them with "
                 "--judge MODEL --rubric reference-free."
             )
-        metrics = list(options.metric) or info.metrics or DEFAULT_METRICS[info.kind]
+        chosen = metrics or info.metrics or DEFAULT_METRICS[info.kind]
         infos[name] = info.model_copy(
             update={
-                "language": options.language or info.language,
-                "metrics": metrics if has_references else [],
+                "language": source.language or info.language,
+                "metrics": chosen if has_references else metrics,
                 "iterated": info.iterated and "weight" in table,
             }
         )
         if (
-            any("gold_label" in m.needs for m in map(built_in_metrics().get, metrics) if m)
+            any("gold_label" in m.needs for m in map(built_in_metrics().get, chosen) if m)
             and has_references
             and not (labelled or any(table.get("gold_label")))
         ):
             table = Table(table.columns | labels_from_references(table))
         tables.append(table)
     return replace(source, table=Table.join(tables), tasks=infos), tasks
+
+
+def _first_items(table: Table, limit: int | None) -> Table:
+    """Each system's first items, taken in one order so that the systems keep the same ones."""
+    if limit is None:
+        return table
+    ids, kept = table["id"], []
+    order = {item: place for place, item in enumerate(dict.fromkeys(ids))}
+    for rows in table.positions("system").values():
+        first = set(sorted({ids[row] for row in rows}, key=order.__getitem__)[:limit])
+        kept += [row for row in rows if ids[row] in first]
+    return table.take(sorted(kept))
 
 
 def _rows_of(source: Run, tasks: list[Task]) -> Run:

@@ -172,10 +172,7 @@ class TaskRows:
 
     def groups(self, column: str) -> dict[str, Self]:
         """The rows that have each value of a column, in the order of the values."""
-        if column not in self.table:
-            names = [name for name in self.table.columns if role_of(name) == "metric"]
-            hint = suggestion(column, names) or f" Its columns are: {', '.join(names)}."
-            raise InputError(f"--by {column}: {self.info.name} has no such column.{hint}")
+        check_by(column, [self.table])
         positions = _positions_by_group(self.table[column])
         if len(positions) > MOST_GROUPS:
             raise InputError(
@@ -203,6 +200,16 @@ class TaskRows:
 
 
 _RELEASE: Mapping[str, str] = {"version": VERSION}
+
+
+def check_by(column: str, tables: Sequence[Table]) -> None:
+    """Raise InputError unless at least one of these tasks has the column to group by."""
+    if not any(column in table for table in tables):
+        names = dict.fromkeys(
+            n for table in tables for n in table.columns if role_of(n) == "metric"
+        )
+        hint = suggestion(column, names) or f" The columns are: {', '.join(names)}."
+        raise InputError(f"--by {column}: the rows have no such column.{hint}")
 
 
 def _cells(values: Floats) -> list[float | None]:

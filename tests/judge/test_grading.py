@@ -1,18 +1,22 @@
 import math
 from collections import Counter
 from itertools import cycle
+from types import SimpleNamespace
 
 import pytest
 
 import judgekit
+from judgekit.commands.score.judges import open_judge_models
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
-from judgekit.judge.grading import judge_rows, open_judges
+from judgekit.judge.asking import JudgeModel
+from judgekit.judge.judge import Judge
 from judgekit.judge.model_family import is_same_model, own_systems
 from judgekit.judge.rubric import Rubric, load_rubric
 from judgekit.models.protocol import Failure
 from judgekit.models.session import Session
-from judgekit.options.judging import JudgeOptions
+from judgekit.models.spec import ModelSpec
+from judgekit.options.score import ScoreOptions
 from tests.standin import Error, Say
 
 
@@ -25,10 +29,13 @@ def answers(*predictions, **columns):
 
 
 def run(table, rubric="correctness", **given):
-    options = JudgeOptions(**given)
+    options = ScoreOptions(**given)
     rubric = load_rubric(rubric) if isinstance(rubric, str) else rubric
     with Session(options) as session:
-        return judge_rows(table, open_judges(session, options), rubric, options, "Judging")
+        judge = Judge(open_judge_models(options, session)["judge"], rubric)
+        judged = judge.grade(table, "Judging")
+    signatures = {name: str(own) for name, own in judge.signatures().items()}
+    return SimpleNamespace(**vars(judged), signatures=signatures)
 
 
 def by_reference(shown):
@@ -114,10 +121,10 @@ def test_a_refused_request_is_missing_with_the_providers_words(judge):
 
 @pytest.mark.parametrize("mode", ["dry_run", "offline"])
 def test_an_unsent_request_is_not_asked_again(judge, mode):
-    options = JudgeOptions(**judge(by_reference), **{mode: True})
+    options = ScoreOptions(**judge(by_reference), **{mode: True})
     with Session(options) as session:
-        judges, rubric = open_judges(session, options), load_rubric("correctness")
-        judged = judge_rows(answers("Paris", "Nice"), judges, rubric, options, "Judging")
+        judges, rubric = open_judge_models(options, session)["judge"], load_rubric("correctness")
+        judged = Judge(judges, rubric).grade(answers("Paris", "Nice"), "Judging")
     assert (judged.temporary, judge.server.requests) == (2, [])
     assert session.usage().requests == (2 if mode == "dry_run" else 0)
 
@@ -221,8 +228,8 @@ class FixedOdds:
     [("correctness", False, 1), ("correctness", True, 0.6), ("summary", False, 0.6)],
 )
 def test_a_local_judge_goes_by_the_verdict_words_probabilities(rubric, weighted, score):
-    options = JudgeOptions(judge_weighted=weighted)
-    judged = judge_rows(answers("a", "long"), [FixedOdds()], load_rubric(rubric), options, "")
+    member = JudgeModel(ModelSpec("hf/small"), FixedOdds(), weighted)
+    judged = Judge([member], load_rubric(rubric)).grade(answers("a", "long"), "")
     assert judged.columns["judge"] == [pytest.approx(score), None]
     assert judged.columns["judge_reason"][0] == "Probabilities: yes 0.60, no 0.40"
     assert judged.columns["judge_failure"] == [None, "too long"]

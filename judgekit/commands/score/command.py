@@ -1,31 +1,32 @@
 """`judgekit.score`: answer, measure, judge, and say whether ROUGE tracks the judge."""
 
-from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from judgekit.answering.systems import answer_all
-from judgekit.commands.score.task_scores import TaskScores, score_task
-from judgekit.commands.score.work import Work, prepare, with_defaults
+from judgekit.commands.score import held_rows
+from judgekit.commands.score.config import with_config, write_config
+from judgekit.commands.score.judging import Judging
+from judgekit.commands.score.starting import grow_run, start_run
+from judgekit.commands.score.summary import summarise
+from judgekit.commands.score.work import Work
 from judgekit.core.errors import InputError
-from judgekit.core.records import Score
-from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.writing import write_json, write_jsonl
-from judgekit.findings.agree import find_agreement
-from judgekit.findings.results import Agreement
 from judgekit.findings.summary import ScoreResult
-from judgekit.judge.grading import Judged
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.models.session import Session
-from judgekit.options.agree import VerdictOptions
+from judgekit.options.answering import ClusterOptions, GenerationOptions
 from judgekit.options.declare import takes
 from judgekit.options.score import ScoreOptions
 from judgekit.report.page.writing import write_report
 from judgekit.runs import folder as run_folder
+from judgekit.runs.labels import merge_labels
+from judgekit.runs.manifest import Manifest
 from judgekit.runs.run import Run
-from judgekit.runs.suites import suite_scores
 
 SAMPLE_NOTE = "The items are a small model-written sample, so these are not FrenchBench scores."
+_CEILING_NOTE = "The judge may need fewer calls than this, as equal answers share one call."
 _RESUME = "The same command finishes the run, and pays for nothing twice."
 
 
@@ -35,161 +36,118 @@ def score(options: ScoreOptions) -> ScoreResult:
 
     Raises InputError for bad input. A run that stops early still returns, with `incomplete` set.
     """
-    options = with_defaults(options)
-    with Session(options) as session:
-        if options.out:  # Already now, as what is known of a server may be in the journal alone.
-            session.store.read_journal(Path(options.out) / run_folder.REPLIES)
-        work = prepare(options, session)
-        folder = Path(options.out or work.manifest.default_folder(_run_name(work, options)))
-        if not options.dry_run:
-            run_folder.claim(folder, work.manifest)
+    options = with_config(options)
+    with ExitStack() as stack:
+        start = grow_run if options.add_to else start_run
+        options, session, work, manifest, folder = start(options, stack)
         session.keep_journal(folder / run_folder.REPLIES)
-        _try_one_item(work, session, options)
-        answers = _answers(work, session, options)
-        judged = {
-            task: work.panel.judge(answers[task], task, f"judge {task}")
-            for task in work.panel.rubrics
-        }
+        judging = Judging(options, options.seed, options.dry_run)
+        if not (options.dry_run or options.offline or options.batch):
+            _try_one_item(work, judging)
+        tables = _answers(work, session, options)
+        unjudged = 0
+        for task, judges in work.judges.items():
+            for judge in judges:
+                judged = judging.judge(judge, tables[task], f"{judge.name} {task}")
+                tables[task] = Table(tables[task].columns | judged.columns)
+                work.notes += [] if options.dry_run else judged.notes
+                unjudged += judged.temporary
         if options.dry_run:
-            notes = [*work.notes, *session.notes, *_dry_run_notes(work)]
-            return ScoreResult(usage=session.usage(), notes=notes, dry_run=True)
-        scored = [
-            _score_task(work, task, answers.pop(task), judged.get(task), session, options)
-            for task in work.infos
-        ]
+            notes = [
+                *work.notes,
+                *session.notes,
+                *[_CEILING_NOTE] * bool(work.plans and work.judges),
+            ]
+            return ScoreResult(
+                usage=session.usage(), spent=session.spent(), notes=notes, dry_run=True
+            )
 
-    table = Table.join([part.table for part in scored])
-    scores = [score for part in scored for score in part.scores]
-    averages, suite_notes = suite_scores(work.suites, scores)
-    notes = [SAMPLE_NOTE] if options.sample else []
-    notes += [*work.notes, *(note for info in work.infos.values() for note in info.notes)]
-    notes += [*session.notes, *(note for part in scored for note in part.notes), *suite_notes]
-    source = Run(
-        str(folder),
-        table,
-        options.language,
-        work.infos,
-        folder,
-        scores + averages,
-        session.usage(),
-        work.manifest.settings,
-        list(dict.fromkeys(notes)),
-    )
-    # Before the statistics, so that nothing that goes wrong in them can cost the rows.
-    write_jsonl(folder / run_folder.ROWS, table.rows())
-    result = ScoreResult(
-        scores=source.scores,
-        agreement=[found for part in scored for found in _agreement(part, source, options)],
-        usage=session.usage(),
-        tasks=list(work.infos.values()),
-        notes=source.notes,
-        incomplete=_why_incomplete(table, scores, judged, session, options),
-        folder=str(folder),
-        sample=options.sample,
-    )
-    write_json(folder / run_folder.SUMMARY, result.model_dump())
-    source.notes = run_folder.shown_notes(folder, result.notes, result.incomplete)
-    write_report(source, result.agreement, folder / run_folder.REPORT)
+        language = options.language or manifest.settings["language"]
+        run = Run(str(folder), Table({}), language, work.infos, folder, settings=manifest.settings)
+        result = summarise(run, tables, work, manifest.settings.get("by", ()), options.seed)
+        is_sample = options.sample or "sample" in manifest.settings.get("made_from", ())
+        notes = [SAMPLE_NOTE] * is_sample + [note for i in work.infos.values() for note in i.notes]
+        result = result.model_copy(
+            update={
+                "usage": session.usage(),
+                "spent": session.spent(),
+                "notes": list(dict.fromkeys([*notes, *work.notes, *session.notes, *result.notes])),
+                "incomplete": _why_incomplete(run, work, unjudged, session),
+                "folder": str(folder),
+                "sample": is_sample,
+            }
+        )
+        _save(run, result, manifest, folder)
     return result
 
 
-def _run_name(work: Work, options: ScoreOptions) -> str:
-    if work.saved:
-        return Path(work.saved.name).name.partition(".")[0]
-    return next(iter(work.suites or work.infos)) + ("-sample" if options.sample else "")
-
-
-def _try_one_item(work: Work, session: Session, options: ScoreOptions) -> None:
-    """One item through each hosted model and the judge, so that a bad key or a refused parameter
-    shows before the bulk is paid for. The replies are the run's own, and are not asked again."""
-    if not work.plans or options.dry_run or options.offline or options.batch:
+def _try_one_item(work: Work, judging: Judging) -> None:
+    """Put one item to each hosted model and to the judges, so that a bad key or a refused
+    parameter shows before the bulk is paid for. The replies are stored, and not asked again."""
+    if not work.plans:
         return
-    plan = next(
-        (plan for plan in work.plans if plan.task.name in work.panel.rubrics), work.plans[0]
-    )
-    unit = plan.units()[0]
-    sampled = set(work.panel.sample([item.id for item in plan.items]))
-    item = next((item for item in unit.items if item.id in sampled), unit.items[0])
-    rows = [
-        row
-        for system in work.systems
-        if not system.is_local
-        for row in system.answer([unit.only(item)], "")
-    ]
+    plan = next((plan for plan in work.plans if plan.task.name in work.judges), work.plans[0])
+    held = held_rows.finished(work.saved.table) if work.saved else set()
+    unit, sampled = plan.units()[0], set(judging.sample([item.id for item in plan.items]))
+    rows = []
+    for system in (system for system in work.systems if not system.is_local):
+        lacking = [i for i in unit.items if (plan.task.name, system.name, i.id) not in held]
+        for item in [i for i in lacking if i.id in sampled][:1] or lacking[:1]:
+            rows += system.answer([unit.only(item)], "")
     for row in rows:
         if row.get("failure") == "refused request":
             raise InputError(f"{row['system']} refused its first request: {row['failure_detail']}")
-    if rows and plan.task.name in work.panel.rubrics:
-        judged = work.panel.judge(Table.from_rows(rows), plan.task.name, "")
-        if any("refused" in (failure or "") for failure in judged.columns["judge_failure"]):
+    rows = [row for row in rows if row["id"] in sampled and row["prediction"] is not None]
+    for judge in work.judges.get(plan.task.name, ()) if rows else ():
+        judged = judge.grade(Table.from_rows(rows), "")
+        if "refused request" in judged.columns[f"{judge.name}_failure"]:
             raise InputError(f"The judge refused its first request. {' '.join(judged.notes)}")
 
 
 def _answers(work: Work, session: Session, options: ScoreOptions) -> dict[str, Table]:
-    if work.saved:
-        return work.saved.table.split("task")
-    by_task: dict[str, list[dict[str, object]]] = {task: [] for task in work.infos}
-    for row in answer_all(work.plans, work.systems, session, options):
+    """Each task's rows: those that exist already, and the models' answers to the rest."""
+    tables = work.saved.table.split("task") if work.saved else {}
+    if not work.plans:
+        return tables
+    held = held_rows.finished(work.saved.table) if work.saved else set()
+    how = options.only(GenerationOptions), options.only(ClusterOptions)
+    by_task: dict[str, list[dict[str, object]]] = {plan.task.name: [] for plan in work.plans}
+    for row in answer_all(work.plans, work.systems, session, *how, held):
         by_task[row["task"]].append(row)
-    return {task: Table.from_rows(rows) for task, rows in by_task.items()}
+    for task, rows in by_task.items():
+        new = Table.from_rows(rows)
+        tables[task] = held_rows.joined(tables[task].filled(), new) if task in tables else new
+    return tables
 
 
-def _dry_run_notes(work: Work) -> list[str]:
-    if work.plans and work.panel.rubrics:
-        return [
-            "For answers still to come the judge's count is a ceiling: equal answers share a call."
-        ]
-    return []
-
-
-def _score_task(
-    work: Work,
-    task: str,
-    table: Table,
-    judged: Judged | None,
-    session: Session,
-    options: ScoreOptions,
-) -> TaskScores:
-    setups = dict(work.manifest.signatures.get(task, {}))
-    setups.pop("judge", None)
-    columns = {}
-    # Answers from a run folder keep the account of how they were asked and judged.
-    for earlier in work.saved.scores if work.saved else ():
-        if earlier.task == task:
-            columns[earlier.metric], setups[earlier.system] = map(
-                str, Signature.parse(earlier.signature).halves()
-            )
-    return score_task(table, work.infos[task], judged, setups, columns, session, options)
-
-
-def _agreement(part: TaskScores, source: Run, options: ScoreOptions) -> Iterator[Agreement]:
-    table = part.table
-    if any(value is not None for value in table.get("judge")) and any(table.get("references")):
-        chosen = (name for name in options.metric if name in table and name != "judge")
-        metric = next(chosen, "rouge1")
-        one_task = Run(source.name, table, source.language, source.tasks)
-        yield from find_agreement(one_task, metric, "judge", VerdictOptions(seed=options.seed))
-
-
-def _why_incomplete(
-    table: Table,
-    scores: list[Score],
-    judged: dict[str, Judged],
-    session: Session,
-    options: ScoreOptions,
-) -> str | None:
-    failures = table.get("failure") if options.predictions is None else []
-    lacking = failures.count("transport") + failures.count("not called")
-    lacking += sum(part.temporary for part in judged.values())
+def _why_incomplete(run: Run, work: Work, unjudged: int, session: Session) -> str | None:
+    asks_models = run.settings["predictions"] is None
+    lacking = sum(map(run.table.get("failure").count, held_rows.TEMPORARY)) * asks_models + unjudged
     if session.stopped:
         return f"{session.stopped} {_RESUME}"
-    if lacking and options.offline:
+    if lacking and session.options.offline:
         return f"{lacking:,} replies are not in the cache. Import them, or run without --offline."
+    if lacking and work.saved and asks_models and not work.plans:
+        return f"{lacking:,} answers or verdicts are missing. Name their --model with --add-to."
     if lacking:
         return f"{lacking:,} calls failed. {_RESUME}"
-    asked_for = (s for s in scores if s.metric in built_in_metrics() or s.task in judged)
-    for score in asked_for:
-        if score.value is None and (score.primary or score.metric == "judge"):
-            reasons = ", ".join(score.failures)
-            return f"{score.system} has no {score.metric} score on {score.task}: {reasons}."
+    for one in (s for s in run.scores if s.metric in built_in_metrics() or s.task in work.judges):
+        if one.value is None and (one.primary or one.metric == "judge"):
+            reasons = ", ".join(one.failures)
+            return f"{one.system} has no {one.metric} score on {one.task}: {reasons}."
     return None
+
+
+def _save(run: Run, result: ScoreResult, manifest: Manifest, folder: Path) -> None:
+    with run_folder.saving(folder) as new:
+        write_jsonl(new / run_folder.ROWS, run.table.rows())
+        write_json(new / run_folder.SUMMARY, result.model_dump())
+        write_json(new / run_folder.RUN, manifest.model_dump())
+    write_config(folder, manifest)
+    run.usage, run.notes = (
+        result.usage,
+        [*run_folder.shown_notes(folder, result.notes, result.incomplete)],
+    )
+    merge_labels(run)
+    people = [one for one in result.people if one.judge]
+    write_report(run, result.agreement, folder / run_folder.REPORT, people)

@@ -1,53 +1,49 @@
-"""Judging a task's answers: all of them, or a random sample that ROUGE extends to the rest."""
+"""Judging a task's answers: all of them, or a random sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from judgekit.core.table import Table
-from judgekit.judge.grading import Judged, judge_rows
-from judgekit.judge.rubric import Rubric
+from judgekit.judge.judge import Judge, Judged
 from judgekit.judge.sampling import shuffled
-from judgekit.models.protocol import Model
-from judgekit.options.score import ScoreOptions
+from judgekit.options.sampling import SamplingOptions
 from judgekit.runs.judge_sample import NOT_SAMPLED
+
+_STILL_OPEN = (None, "transport", "not called", "no answer", NOT_SAMPLED)
+"""The failures after which asking the judge again can give a verdict."""
 
 
 @dataclass(frozen=True)
-class Panel:
-    judges: list[Model]
-    rubrics: dict[str, Rubric]
-    """By task. A task that has none is not judged."""
-    options: ScoreOptions
+class Judging:
+    options: SamplingOptions
+    seed: int
+    dry_run: bool
 
     def sample(self, ids: Sequence[str]) -> Sequence[str]:
-        """The inputs to judge. They are the same for every system, and a larger sample holds
+        """The items to judge. They are the same for every system, and a larger sample holds
         a smaller one."""
         size = self.options.judge_sample
-        return ids if size is None else shuffled(ids, self.options.seed)[:size]
+        return ids if size is None else shuffled(ids, self.seed)[:size]
 
-    def judge(self, table: Table, task: str, label: str) -> Judged:
-        """The judge's columns for one task's rows."""
-        if self.options.dry_run:
+    def judge(self, judge: Judge, table: Table, label: str) -> Judged:
+        """The judge's columns for one task's rows. A verdict that the table holds is kept."""
+        if self.dry_run:
             table = _with_stand_in_answers(table)
-        rows = []
+        ids, scores, failure = table["id"], table.get(judge.name), f"{judge.name}_failure"
+        failures, rows = list(table.get(failure)), []
         for positions in table.positions("system").values():
-            chosen = set(self.sample([table["id"][row] for row in positions]))
-            rows += [row for row in positions if table["id"][row] in chosen]
-        if len(rows) == len(table):
-            return judge_rows(table, self.judges, self.rubrics[task], self.options, label)
-        judged = judge_rows(table.take(rows), self.judges, self.rubrics[task], self.options, label)
-        columns = {}
-        for name, values in judged.columns.items():
-            columns[name] = [NOT_SAMPLED if name == "judge_failure" else None] * len(table)
-            for row, value in zip(rows, values, strict=True):
-                columns[name][row] = value
-        return replace(judged, columns=columns)
+            chosen = set(self.sample([ids[row] for row in positions]))
+            for row in positions:
+                if scores[row] is None and failures[row] in _STILL_OPEN:
+                    failures[row] = NOT_SAMPLED
+                    rows += [row] if ids[row] in chosen else []
+        return judge.grade(Table(table.columns | {failure: failures}), label, rows)
 
 
 def _with_stand_in_answers(table: Table) -> Table:
     """A dry run counts a call for each answer still to come, as long as its reference."""
-    predictions = list(table["prediction"])
+    predictions, references = list(table["prediction"]), table.get("references")
     for row, failure in enumerate(table.get("failure")):
         if failure == "not called":
-            predictions[row] = f"{table['references'][row][0]} {row}"
+            predictions[row] = f"{next(iter(references[row] or ()), 'answer')} {row}"
     return Table(table.columns | {"prediction": predictions})

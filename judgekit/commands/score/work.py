@@ -1,183 +1,176 @@
 """What a run has to do, checked in full before anything is paid for."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from judgekit.answering.plan import Plan, make_plan
 from judgekit.answering.systems import System, open_system
-from judgekit.commands.score.judging import Panel
+from judgekit.commands.score.judges import judges_by_task, open_judge_models
+from judgekit.commands.score.rescoring import make_room
 from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.judge.asking import check_weighting
-from judgekit.judge.grading import check_rows, judge_signature, open_judges
-from judgekit.judge.rubric import load_rubric
-from judgekit.metrics.built_in import find_metric
-from judgekit.models.cache import cache_folder
+from judgekit.judge.judge import Judge
+from judgekit.metrics.built_in import built_in_metrics, find_metric
+from judgekit.metrics.measured import Measured
+from judgekit.metrics.metric import Answered, Metric
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
-from judgekit.options.calls import CallOptions
-from judgekit.options.declare import as_tuple, flag_name
+from judgekit.options.answering import GenerationOptions
+from judgekit.options.declare import as_tuple
 from judgekit.options.score import ScoreOptions
-from judgekit.runs.folder import Manifest
+from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
-from judgekit.runs.saved_answers import read_saved
+from judgekit.runs.saved_answers import prepare_saved
+from judgekit.runs.task_rows import check_by
 from judgekit.tasks.catalogue import find_tasks
 from judgekit.tasks.schema import Task
 
-SAMPLE_SUITE = "frenchbench-gen"
-SAMPLE_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
-SAMPLE_JUDGE = "hf/google/flan-t5-base"
-SAMPLE_MAX_TOKENS = 48
 
-_ONLY_FOR_MODELS = (
-    *("model", "data", "upstream", "sample", "shots", "iterations", "wording", "api_base"),
-    *("param", "temperature", "num_beams", "max_tokens", "chat", "choice_method", "ray"),
-)
-# Endpoints and parameters may hold secrets; the models' own descriptions stand for them.
-_UNRECORDED = (
-    *(field.name for field in fields(CallOptions) if field.name != "window"),
-    *("api_base", "param", "judge_api_base", "judge_param", "judge_attempts"),
-    *("out", "ray", "ray_gpus", "ray_workers", "predictions"),
-)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Work:
-    """Either plans and systems, or saved answers."""
-
-    plans: list[Plan]
-    systems: list[System]
-    saved: Run | None
-    infos: dict[str, TaskInfo]
-    suites: dict[str, list[str]]
-    """The suites asked for, with their tasks."""
-    panel: Panel
-    manifest: Manifest
-    notes: list[str]
-
-
-def with_defaults(options: ScoreOptions) -> ScoreOptions:
-    """Check that the options go together, and fill in the embedded default."""
-    if options.predictions is not None:
-        for field in fields(options):
-            if field.name in _ONLY_FOR_MODELS and getattr(options, field.name) != field.default:
-                raise InputError(
-                    f"{flag_name(field.name)} is for generating answers, and --predictions "
-                    "brings them. Use one or the other."
-                )
-    elif options.sample and options.data:
-        raise InputError("--sample and --data each name the data. Use one or the other.")
-    elif not options.model:
-        options = replace(
-            options,
-            model=SAMPLE_MODEL,
-            judge=options.judge or SAMPLE_JUDGE,
-            sample=options.data is None,
-            max_tokens=options.max_tokens or (None if options.data else SAMPLE_MAX_TOKENS),
-        )
-    if options.sample and not options.task:
-        options = replace(options, task=SAMPLE_SUITE)
-    if options.predictions is None and not options.task:
-        raise InputError("Name a task with --task. `judgekit tasks` lists them.")
-    for name in ("rubric", "judge_sample", "judge_api_base", "judge_param"):
-        if getattr(options, name) and not options.judge:
-            raise InputError(f"{flag_name(name)} needs a judge. Name one with --judge.")
-    return replace(options, model=list(dict.fromkeys(options.model)))
+    plans: list[Plan] = field(default_factory=list)
+    systems: list[System] = field(default_factory=list)
+    saved: Run | None = None
+    """The answers that exist already: a file's, or those of the run that is added to."""
+    infos: dict[str, TaskInfo] = field(default_factory=dict)
+    suites: dict[str, list[str]] = field(default_factory=dict)
+    """The suites that get an average, with their tasks."""
+    judges: dict[str, list[Judge]] = field(default_factory=dict)
+    """By task. A task that is not judged is not here."""
+    rubric_names: dict[str, str] = field(default_factory=dict)
+    metrics: list[str] = field(default_factory=list)
+    """Those that the user named."""
+    own_metrics: list[Metric] = field(default_factory=list)
+    """Those that this command supplies: the user's functions, and bertscore with its model."""
+    hashes: dict[str, dict[str, str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
-def prepare(options: ScoreOptions, session: Session) -> Work:
+def prepare(
+    options: ScoreOptions, session: Session, saved: Run | None, judged_by: Sequence[ModelSpec] = ()
+) -> Work:
+    """`judged_by` are the judges whose verdicts in `saved` are kept."""
     names = list(as_tuple(options.task))
-    named = find_tasks(names)
-    suites = {name: [task.name for task in named if name in task.suites] for name in names}
-    suites = {suite: members for suite, members in suites.items() if members}
-    plans: list[Plan] = []
-    systems: list[System] = []
-    saved = None
-    if options.predictions is None:
-        systems = [open_system(name, session, options) for name in options.model]
-        judges = open_judges(session, options)
-        runnable, notes = _runnable(named, names, options)
-        plans = _plans(runnable, systems, options)
-        tasks = {plan.task.name: plan.task for plan in plans}
-        infos = {plan.task.name: plan.info for plan in plans}
-        hashes = {plan.task.name: plan.splits.hashes for plan in plans}
-        notes += [note for plan in plans for note in plan.splits.notes]
+    named, work = find_tasks(names), Work(saved=saved)
+    work.metrics, work.own_metrics = read_metrics(options.metric)
+    specs = ModelSpec.read_each(options.model, options.api_base, options.param, options.chat)
+    work.systems = [open_system(spec, session, options.only(GenerationOptions)) for spec in specs]
+    judge_models = open_judge_models(options, session, judged_by)
+    if specs:
+        runnable, work.notes = _runnable(named, names, bool(options.data))
+        work.plans = _plans(runnable, work, options, session.cache_dir / "downloads")
+        tasks = {plan.task.name: plan.task for plan in work.plans}
+        work.infos = {plan.task.name: plan.info for plan in work.plans}
+        work.hashes = {plan.task.name: plan.splits.hashes for plan in work.plans}
+        work.notes += [note for plan in work.plans for note in plan.splits.notes]
     else:
-        saved, tasks = read_saved(options, named)
-        judges = open_judges(session, options)
-        infos, hashes, notes = (
-            saved.tasks,
-            {"predictions": {"rows": _hash(saved.table)}},
-            saved.notes,
-        )
-    for info in infos.values():
-        _check_metrics(info, tasks.get(info.name), saved)
-    if any("bertscore" in info.metrics for info in infos.values()):
+        assert saved
+        judged = bool(judge_models or judged_by)
+        saved, tasks = prepare_saved(saved, named, work.metrics, limit=options.limit, judged=judged)
+        work.saved, work.infos = saved, saved.tasks
+        work.hashes = {"predictions": {"rows": _hash(saved.table)}}
+    work.suites = _suites(names, named, work)
+    rubric = str(options.rubric) if options.rubric else None
+    work.judges, work.rubric_names = judges_by_task(judge_models, work.infos, tasks, rubric, saved)
+    if saved:
+        new = [judge for own in work.judges.values() for judge in own if not judged_by]
+        work.saved = make_room(saved, new)
+    _check(work, tasks, options.by)
+    return work
+
+
+def add_bertscore(work: Work, session: Session, model: str) -> None:
+    if any("bertscore" in info.metrics for info in work.infos.values()):
         # Its model is a local one, which needs the extra and must exist.
-        session.open(ModelSpec(f"hf/{options.bertscore_model}")).describe()
+        session.open(ModelSpec(f"hf/{model}")).describe()
+        compute = partial(_bertscore, session, model)
+        work.own_metrics.append(replace(find_metric("bertscore"), compute=compute))
 
-    rubric_names = _rubric_names(infos, tasks, options)
-    panel = Panel(judges, {task: load_rubric(name) for task, name in rubric_names.items()}, options)
-    for task, table in (
-        saved.table.split("task") if saved and judges else _blank_rows(plans)
-    ).items():
-        if task in panel.rubrics:
-            check_rows(table, panel.rubrics[task])
-            for judge in judges:
-                check_weighting(judge, panel.rubrics[task], options)
 
-    signatures = {
-        plan.task.name: {
-            system.name: f"{system.signature(plan)}|data:{plan.data_hash}" for system in systems
-        }
-        for plan in plans
+def _plans(tasks: list[Task], work: Work, options: ScoreOptions, downloads: Path) -> list[Plan]:
+    models = [system.spec.name for system in work.systems]
+    if any(name.startswith("encoder/") for name in models):
+        from judgekit.answering.fine_tuning import check_trainable
+
+        for task in tasks:
+            check_trainable(task)
+    where: dict[str, Any] = {"downloads": downloads, "offline": options.offline}
+    metrics = {"metrics": work.metrics} if work.metrics else {}
+    plans = [
+        make_plan(
+            task.model_copy(update=metrics), options, alone=len(tasks) == 1, models=models, **where
+        )
+        for task in tasks
+    ]
+    for plan in plans:
+        for system in work.systems:
+            system.check(plan)
+    return plans
+
+
+def _suites(names: list[str], named: list[Task], work: Work) -> dict[str, list[str]]:
+    """Those that were named, and those that the run that was read had an average for."""
+    averaged = {score.task for score in work.saved.scores} if work.saved and not named else set()
+    members: list[Task | TaskInfo] = [*(named or work.infos.values())]
+    suites = {
+        s: [one.name for one in members if s in one.suites] for s in (*names, *sorted(averaged))
     }
-    for task, rubric in panel.rubrics.items():
-        signatures.setdefault(task, {})["judge"] = judge_signature(judges, rubric, options)
-    manifest = Manifest(
-        settings=_settings(options)
-        | {"predictions": saved and saved.name, "rubrics": rubric_names},
-        models={system.name: system.describe() for system in systems},
-        judges={judge.name: judge.describe() for judge in judges},
-        signatures=signatures,
-        data=hashes,
-        tasks=list(infos.values()),
+    return {suite: tasks for suite, tasks in suites.items() if tasks}
+
+
+def _check(work: Work, tasks: dict[str, Task], by: Sequence[str]) -> None:
+    """A function's further columns are not known until it has answered, so they wait."""
+    tables = (
+        _blank_rows(work.plans)
+        if work.plans
+        else work.saved.table.split("task")
+        if work.saved
+        else {}
     )
-    return Work(plans, systems, saved, infos, suites, panel, manifest, list(notes))
+    is_known = not any(system.spec.name.startswith("python/") for system in work.systems)
+    own = [metric.name for metric in work.own_metrics]
+    for name, info in work.infos.items():
+        table = tables[name]
+        columns = [*own, *(work.saved.table if work.saved else table).numeric_columns()]
+        for metric in (m for m in info.metrics if is_known or m in built_in_metrics()):
+            needs = find_metric(metric, columns).needs
+            if "gold_label" in needs and work.plans and not _has_labels(tasks[name]):
+                raise InputError(f"{metric} scores labels, which {name} lacks. Use exact_match.")
+            if "gold_tags" in needs and "gold_tags" not in table:
+                raise InputError(f"{metric} scores entity tags, which {name} lacks. Remove it.")
+        for judge in work.judges.get(name, ()) if is_known else ():
+            judge.check(table)
+    for column in by if is_known else ():
+        check_by(column, list(tables.values()))
 
 
-def _runnable(
-    tasks: list[Task], names: list[str], options: ScoreOptions
-) -> tuple[list[Task], list[str]]:
+def _bertscore(session: Session, model: str, rows: Answered) -> Measured:
+    from judgekit.models.embedding import bertscore, bertscore_signature
+
+    values = bertscore(session, model, rows["prediction"], rows["references"])
+    return Measured.mean(np.array(values, dtype=np.float64), bertscore_signature(model))
+
+
+def _runnable(tasks: list[Task], names: list[str], has_data: bool) -> tuple[list[Task], list[str]]:
     """A suite runs without its tasks that have no public source, and then has no average."""
     lacking = [
         task
         for task in tasks
         if task.suites
         and task.name not in names
-        and not (options.data or task.data.hub or task.data.files)
+        and not (has_data or task.data.hub or task.data.files)
     ]
     if len(lacking) == len(tasks):
         return tasks, []
     notes = [f"{task.name} is left out: it has no public source. Pass --data." for task in lacking]
     return [task for task in tasks if task not in lacking], notes
-
-
-def _plans(tasks: list[Task], systems: list[System], options: ScoreOptions) -> list[Plan]:
-    if any(system.name.startswith("encoder/") for system in systems):
-        from judgekit.answering.fine_tuning import check_trainable
-
-        for task in tasks:
-            check_trainable(task)
-    downloads = cache_folder(options.cache_dir) / "downloads"
-    plans = [make_plan(task, options, alone=len(tasks) == 1, downloads=downloads) for task in tasks]
-    for plan in plans:
-        for system in systems:
-            system.check(plan)
-    return plans
 
 
 def _blank_rows(plans: list[Plan]) -> dict[str, Table]:
@@ -186,51 +179,8 @@ def _blank_rows(plans: list[Plan]) -> dict[str, Table]:
     return {unit.plan.task.name: Table.from_rows([unit.row(unit.items[0], "")]) for unit in units}
 
 
-def _check_metrics(info: TaskInfo, task: Task | None, saved: Run | None) -> None:
-    columns = saved.table.numeric_columns() if saved else []
-    for name in info.metrics:
-        needs = find_metric(name, columns).needs
-        if "gold_label" in needs and task and not saved and not _has_labels(task):
-            raise InputError(f"{name} scores labels, which {info.name} lacks. Use exact_match.")
-        if (
-            "gold_tags" in needs
-            and info.kind != "entities"
-            and not (saved and "gold_tags" in saved.table)
-        ):
-            raise InputError(f"{name} scores entity tags, which {info.name} lacks. Remove it.")
-
-
 def _has_labels(task: Task) -> bool:
     return any(wording.label for wording in task.wordings().values())
-
-
-def _rubric_names(
-    infos: dict[str, TaskInfo], tasks: dict[str, Task], options: ScoreOptions
-) -> dict[str, str]:
-    """Labels and tags are scored exactly, so they are judged only if a rubric is named."""
-    if not options.judge:
-        return {}
-    chosen = {
-        name: options.rubric
-        or (tasks[name].rubric if name in tasks else None)
-        or ("correctness" if info.kind == "generation" else None)
-        for name, info in infos.items()
-    }
-    if not any(chosen.values()):
-        raise InputError(
-            "These tasks are scored on their labels, which needs no judge. Remove --judge, or "
-            "name a --rubric to judge them anyway."
-        )
-    return {name: str(rubric) for name, rubric in chosen.items() if rubric}
-
-
-def _settings(options: ScoreOptions) -> dict[str, Any]:
-    given = {field.name: getattr(options, field.name) for field in fields(options)}
-    return {
-        name: str(value) if isinstance(value, Path) else value
-        for name, value in given.items()
-        if name not in _UNRECORDED
-    }
 
 
 def _hash(table: Table) -> str:

@@ -99,22 +99,6 @@ def scope(table: Table) -> str:
     return f"{counted(len(table), 'answer')} from {systems} to {inputs}{where}"
 
 
-def unequal_inputs(tasks: Sequence[Section]) -> list[str]:
-    """Runs with different limits make a table whose rows cannot be compared."""
-    unequal = [
-        task.name
-        for task in tasks
-        if len(set(zip(task.table["id"], task.table["system"], strict=True)))
-        < len(set(task.table["id"])) * len(set(task.table["system"]))
-    ]
-    where = f" in {_listed(unequal)}" if len(tasks) > 1 else ""
-    note = (
-        f"The systems did not all answer the same inputs{where}, so gaps between their scores "
-        "partly reflect the inputs. judgekit compare pairs them."
-    )
-    return [note] if unequal else []
-
-
 def methods(source: Run, tasks: Sequence[Section]) -> str:
     """Only what the source records: of a column in a user's file, nothing is claimed."""
     scores = [score for task in tasks for score in task.scores.values()]

@@ -11,6 +11,7 @@ from judgekit.report.page import prose as page_prose
 from judgekit.report.page.answers import list_answers
 from judgekit.report.page.sections import Section, suite_sections, task_sections
 from judgekit.report.page.shell import ASSETS, render_page
+from judgekit.runs.caveats import unequal_items
 from judgekit.runs.run import Run
 
 
@@ -25,7 +26,8 @@ def write_report(
     tasks, suites = task_sections(source, agreement, people), suite_sections(source)
     answers, listing = list_answers(tasks)
     under_tables = {note for task in tasks for note in task.info.notes}
-    notes = [note for note in dict.fromkeys(source.notes) if note not in under_tables]
+    unequal = [f"{task.name}: {note}" for task in tasks for note in unequal_items(task.table)]
+    notes = [note for note in dict.fromkeys(source.notes + unequal) if note not in under_tables]
     methods = page_prose.methods(source, tasks)
     page = render_page(
         ASSETS / "report.html",
@@ -34,7 +36,7 @@ def write_report(
         version=VERSION,
         decision=page_prose.decision(tasks, suites),
         scope=page_prose.scope(source.table),
-        notes=notes + page_prose.unequal_inputs(tasks),
+        notes=notes,
         tasks=tasks,
         suites=suites,
         systems=list(dict.fromkeys(source.table["system"])),

@@ -32,8 +32,7 @@ def show_scores(result: ScoreResult, console: Console) -> None:
         console.print(plain(f"Note: {note}"))
     if result.notes:
         console.print()
-    if result.usage.models or result.dry_run:
-        show_usage(result.usage, console, result.dry_run)
+    show_usage(result.usage, console, result.dry_run, result.spent)
     if result.folder:
         console.print(plain(f"Report: {result.folder}/report.html"), soft_wrap=True)
     if result.sample:

@@ -90,7 +90,7 @@ def test_a_tie_has_no_leader(cli):
 
 def test_systems_with_different_inputs_come_with_a_warning(cli):
     page = report(cli, write_rows(answers("a", 2) + answers("b", 2, count=2)))
-    assert "did not all answer the same inputs" in page.text("header")
+    assert "did not all answer the same items" in page.text("header")
 
 
 def test_each_task_has_its_own_verdict(cli):

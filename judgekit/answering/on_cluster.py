@@ -1,0 +1,79 @@
+"""Getting local models' answers from the workers of a Ray cluster."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from judgekit.answering.cluster import map_units
+from judgekit.answering.language_model import Row, failed
+from judgekit.answering.plan import Unit
+from judgekit.answering.systems import System, open_system
+from judgekit.core.errors import InputError
+from judgekit.core.fingerprint import fingerprint
+from judgekit.core.version import VERSION
+from judgekit.models.protocol import Failure
+from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
+from judgekit.options.answering import ClusterOptions, GenerationOptions
+from judgekit.options.calls import CallOptions
+
+
+def answer_on_cluster(
+    work: Sequence[tuple[System, Unit]],
+    session: Session,
+    options: GenerationOptions,
+    cluster: ClusterOptions,
+) -> list[Row]:
+    """Each finished unit comes back to this process, which stores it as it would a reply."""
+    requests = [
+        {
+            "model": system.describe(),
+            "name": system.name,
+            "task": fingerprint([unit.plan.task.model_dump(), unit.plan.splits.hashes], 16),
+            "asking": [
+                str(system.signature(unit.plan)),
+                unit.plan.seed,
+                system.spec.chat,
+                unit.variant,
+            ],
+            "items": fingerprint([[item.id for item in unit.items], unit.weights], 16),
+        }
+        for system, unit in work
+    ]
+
+    def compute(positions: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+        calls, left = session.options.only(CallOptions), (work[at] for at in positions)
+        units = [(system.spec, system.describe(), unit, calls, options) for system, unit in left]
+        where = cluster.ray or "", cluster.ray_gpus, cluster.ray_workers
+        for done, rows in map_units(_answer_unit, units, *where):
+            yield positions[done], {"rows": rows}
+
+    identity = {"model": "ray units", "version": VERSION}
+    rows: list[Row] = []
+    for (system, unit), outcome in zip(
+        work, session.remembered(identity, requests, compute, "units on Ray"), strict=True
+    ):
+        if isinstance(outcome, Failure):
+            rows += [unit.row(item, system.name) | failed(outcome) for item in unit.items]
+        else:
+            rows += outcome["rows"]
+    return rows
+
+
+def _answer_unit(
+    work: tuple[ModelSpec, dict[str, Any], Unit, CallOptions, GenerationOptions],
+) -> list[Row]:
+    """Runs on a worker, which has its machine's cache and never sees the run folder."""
+    spec, recorded, unit, calls, options = work
+    # The default precision depends on the device, and run.json states the driver's.
+    with Session(replace(calls, dtype=recorded["dtype"])) as session:
+        system = open_system(spec, session, options)
+        if system.describe() != recorded:
+            raise InputError(
+                f"A Ray worker has another copy of {system.name} than this machine. Name a Hub "
+                "model as REPO@COMMIT; keep a folder on a shared disk, or copy it with its times."
+            )
+        rows = system.answer([unit], "")
+        if session.stopped:
+            raise InputError(f"A worker stopped. {session.stopped}")
+        return rows

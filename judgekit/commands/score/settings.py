@@ -1,0 +1,109 @@
+"""The options of `score`: their defaults, which go together, and which run.json records."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from judgekit.commands.unused_options import no_effect
+from judgekit.core.errors import InputError
+from judgekit.options.answering import ClusterOptions
+from judgekit.options.declare import Options, flag_name
+from judgekit.options.reading import ReadOptions
+from judgekit.options.sampling import SamplingOptions
+from judgekit.options.score import ScoreOptions
+
+SAMPLE_SUITE = "frenchbench-gen"
+SAMPLE_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
+SAMPLE_JUDGE = "hf/google/flan-t5-base"
+SAMPLE_MAX_TOKENS = 48
+
+ALWAYS_RECORDED = (
+    *("judge", "rubric", "judge_weighted", "judge_sample", "window", "task", "model", "metric"),
+    *("column", "language", "reference_separator", "id_pattern", "references", "inputs", "sheet"),
+    *("encoding", "data", "upstream", "sample", "limit", "shots", "seed", "iterations", "wording"),
+    *("temperature", "num_beams", "max_tokens", "chat", "choice_method", "max_steps"),
+    "bertscore_model",
+)
+"""These name a run's default folder, so the list must never change. Endpoints and parameters are
+not among them, as they may hold secrets; each model's own description stands for them."""
+
+_ONLY_FOR_MODELS = (
+    *("model", "data", "upstream", "sample", "shots", "iterations", "wording", "api_base"),
+    *("param", "temperature", "num_beams", "max_tokens", "chat", "choice_method", "ray"),
+)
+
+
+def names_of(kind: type[Options]) -> list[str]:
+    return [field.name for field in fields(kind)]
+
+
+RECORDED_IF_GIVEN = ("extra_judge", "by", *names_of(SamplingOptions))
+
+
+def with_defaults(options: ScoreOptions) -> ScoreOptions:
+    """Check that the options go together. With no model and no answers, choose the sample."""
+    if options.predictions is not None:
+        for name in options.changed(*_ONLY_FOR_MODELS):
+            raise InputError(
+                f"{flag_name(name)} is for generating answers, and --predictions brings answers "
+                "that exist already. Use one or the other."
+            )
+    elif options.sample and options.data:
+        raise InputError("--sample and --data each name the data. Use one or the other.")
+    elif not options.model:
+        options = replace(
+            options,
+            model=SAMPLE_MODEL,
+            judge=options.judge or SAMPLE_JUDGE,
+            sample=options.data is None,
+            max_tokens=options.max_tokens or (None if options.data else SAMPLE_MAX_TOKENS),
+        )
+    if options.sample and not options.task:
+        options = replace(options, task=SAMPLE_SUITE)
+    if options.predictions is None and not options.task:
+        raise InputError("Name a task with --task. `judgekit tasks` lists them.")
+    for_judges = ("rubric", "judge_api_base", "judge_param", "extra_judge", "judge_sample")
+    for name in () if options.judge else options.changed(*for_judges):
+        raise InputError(f"{flag_name(name)} needs a judge. Name one with --judge.")
+    return options
+
+
+def recorded_settings(options: ScoreOptions) -> dict[str, Any]:
+    names = dict.fromkeys([*ALWAYS_RECORDED, *options.changed(*RECORDED_IF_GIVEN)])
+    values = {name: getattr(options, name) for name in names}
+    return {name: str(one) if isinstance(one, Path) else one for name, one in values.items()}
+
+
+def unused_options(
+    options: ScoreOptions, models: list[str], methods: set[str], metrics: set[str], kinds: set[str]
+) -> list[str]:
+    """Notes on options that change nothing, given how the tasks are answered and scored."""
+    has_api = any(not name.startswith(("hf/", "encoder/", "python/")) for name in models)
+    sampling = names_of(SamplingOptions)
+    cases = (
+        (options.predictions is None, names_of(ReadOptions), "no --predictions are read"),
+        (
+            not (options.judge or options.extra_judge),
+            ["judge_attempts", "judge_weighted", "judge_api_base", "judge_param", *sampling],
+            "no judge is asked",
+        ),
+        (not has_api, ["api_base", "param"], "no model is called over an API"),
+        (
+            "generate" not in methods,
+            ["temperature", "num_beams", "max_tokens"],
+            "no model writes its answers",
+        ),
+        (
+            not methods & {"generate", "likelihood"},
+            ["shots", "chat", "wording"] if methods == {"fine-tune"} else ["chat"],
+            "no language model is prompted",
+        ),
+        ("choice" not in kinds, ["choice_method"], "no task is a choice among options"),
+        ("fine-tune" not in methods, ["max_steps"], "no encoder is fine-tuned"),
+        ("bertscore" not in metrics, ["bertscore_model"], "bertscore is not among the metrics"),
+        (not options.ray, names_of(ClusterOptions), "--ray is not given"),
+        (not options.data, ["upstream"], "--data is not given"),
+        (options.dry_run, ["by"], "a dry run computes no scores"),
+    )
+    notes = (no_effect(options, names, because) for holds, names, because in cases if holds)
+    return [note for own in notes for note in own]

@@ -1,0 +1,41 @@
+"""Noticing that a run's rows are not those that its summary was computed from."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from judgekit.core.records import Score
+from judgekit.core.signature import Signature
+from judgekit.core.table import Table
+from judgekit.metrics.built_in import built_in_metrics
+from judgekit.metrics.metric import role_of
+from judgekit.readers.identity import first_repeat
+
+
+def differences(table: Table, scores: Sequence[Score]) -> Iterator[str]:
+    """`scores` are those of single tasks. Columns that the user has added do not matter."""
+    positions: dict[tuple[str, str], list[int]] = {}
+    for row, key in enumerate(zip(table.get("task"), table.get("system"), strict=True)):
+        positions.setdefault(key, []).append(row)
+    for score in scores:
+        if role_of(score.metric) != "human":  # Labels are kept apart from the rows.
+            yield from _against(score, table, positions.get((score.task, score.system), []))
+    if len(table) and (repeat := first_repeat(table)):
+        yield f"line {repeat[1] + 1:,} repeats line {repeat[0] + 1:,}"
+
+
+def _against(score: Score, table: Table, rows: list[int]) -> Iterator[str]:
+    whose = f"{score.system} on {score.task}"
+    if len(rows) < score.n + score.missing:
+        yield f"it has {len(rows):,} rows of {whose}, and the run had {score.n + score.missing:,}"
+    if score.metric not in table:
+        return
+    column, built_in = table[score.metric], built_in_metrics().get(score.metric)
+    values = [column[row] for row in rows if isinstance(column[row], int | float)]
+    if built_in and not built_in.is_mean:
+        return
+    if len(values) != score.n:
+        yield f"it has {len(values):,} {score.metric} scores of {whose}, in place of {score.n:,}"
+    elif values and "variant" not in table and "estimate" not in Signature.parse(score.signature):
+        mean = math.fsum(values) / len(values)
+        if not math.isclose(mean, score.value or 0, rel_tol=1e-9, abs_tol=1e-9):
+            yield f"the mean {score.metric} of {whose} is {mean:.6g}, and it was {score.value:.6g}"

@@ -1,0 +1,90 @@
+"""The user's own metrics: functions from a row to a number."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from judgekit.core.errors import InputError
+from judgekit.core.fingerprint import fingerprint
+from judgekit.core.user_code import function_name, is_function, load_function, user_traceback
+from judgekit.metrics.built_in import built_in_metrics
+from judgekit.metrics.measured import Measured
+from judgekit.metrics.metric import Answered, Metric, role_of
+
+_TAKEN = ("id", "task", "system", "variant", "input", "prediction", "references", "reply", "turn")
+
+
+def read_metrics(given: Sequence[Any]) -> tuple[list[str], list[Metric]]:
+    """The name of each metric in a `metric` option, and a `Metric` for those that are functions."""
+    own = {
+        at: _metric(one)
+        for at, one in enumerate(given)
+        if is_function(one) and one not in given[:at]
+    }
+    names = [
+        own[at].name if at in own else str(one)
+        for at, one in enumerate(given)
+        if at in own or not is_function(one)
+    ]
+    for metric in own.values():
+        if names.count(metric.name) > 1:
+            raise InputError(f"Two metrics are called {metric.name!r}. Rename one function.")
+    return list(dict.fromkeys(names)), list(own.values())
+
+
+def _metric(given: Any) -> Metric:
+    function = load_function(given)
+    name = function_name(function) if callable(given) else given.rpartition(":")[2]
+    if not name.isidentifier():
+        raise InputError("A metric takes its function's name, so define it with `def`.")
+    if name in built_in_metrics() or name in _TAKEN or role_of(name) != "metric":
+        raise InputError(
+            f"A metric takes its function's name, and {name!r} already means something else in "
+            f"judgekit. Rename the function, for example to my_{name}."
+        )
+    return Metric(
+        name,
+        partial(_compute, name, function),
+        needs=("prediction",),
+        bounds=None,
+        higher_is_better=bool(getattr(function, "higher_is_better", True)),
+    )
+
+
+def _compute(name: str, function: Callable[..., Any], rows: Answered) -> Measured:
+    values = []
+    for row in rows.table.take(rows.positions).rows():
+        where = f"id {row['id']!r} of {row['system']!r}"
+        if "references" in row:
+            row["references"] = list(row["references"] or ())
+            row.setdefault("reference", next(iter(row["references"]), None))
+        try:
+            value = function(row)
+        except Exception as error:
+            raise InputError(
+                f"The metric {name} failed on {where}. Fix it, or let it return None for such a "
+                f"row. No reply is lost.\n{user_traceback(error)}"
+            ) from None
+        if not (value is None or isinstance(value, Real | np.bool_)) or value in (
+            math.inf,
+            -math.inf,
+        ):
+            raise InputError(
+                f"The metric {name} returned {repr(value)[:60]} for {where}. It must be a plain "
+                "function that returns a finite number, or None for no score."
+            )
+        values.append(value)
+    return Measured.mean(np.array(values, np.float64), f"code:{_code_hash(function)}")
+
+
+def _code_hash(function: Callable[..., Any]) -> str:
+    """So that scores from two versions of a function are not compared by mistake."""
+    try:
+        return fingerprint(inspect.getsource(getattr(function, "func", function)))
+    except (OSError, TypeError):
+        return "unknown"
