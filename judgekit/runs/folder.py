@@ -14,6 +14,8 @@ from judgekit.core.final_text import final_text
 from judgekit.core.records import Score, Usage
 from judgekit.core.table import Table
 from judgekit.core.writing import write_json
+from judgekit.models.endpoints import redact
+from judgekit.models.spending import SPENT
 from judgekit.runs import damage
 from judgekit.runs.manifest import GROWN_FORMAT, Manifest
 from judgekit.runs.run import Run
@@ -28,7 +30,7 @@ def claim(folder: Path, manifest: Manifest, saved_answers: Table | None) -> None
     """Start a run in `folder`, or go on with the same run there."""
     _finish_saving(folder)
     if not (folder / RUN).exists():
-        for name in (ROWS, SUMMARY, REPORT, REPLIES):
+        for name in (ROWS, SUMMARY, REPORT, REPLIES, SPENT):
             if (folder / name).exists():
                 raise InputError(f"{folder / name} would be overwritten. Choose another --out.")
     elif _holds_results(folder):
@@ -97,7 +99,7 @@ def read_manifest(folder: Path) -> Manifest:
     if isinstance(found, int) and found > GROWN_FORMAT:
         raise InputError(f"{folder} has format {found}, from a later judgekit. Upgrade judgekit.")
     try:
-        return Manifest.model_validate(content)
+        return Manifest.model_validate(redact(content))
     except ValidationError:
         raise InputError(f"{folder / RUN} is not judgekit's. Name another folder.") from None
 

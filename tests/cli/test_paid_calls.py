@@ -68,7 +68,7 @@ def test_a_run_folder_reproduces_offline_without_a_cache(cli):
     with StandIn(fair_judge) as server:
         first = cli(*arguments(server.url))
     again = cli(*arguments(server.url, "--offline", "--cache-dir", "empty"))
-    assert again.exit_code == 0
+    assert again.exit_code == 0, again.stderr
     assert json.loads(again.stdout)["scores"] == json.loads(first.stdout)["scores"]
 
 

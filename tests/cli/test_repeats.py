@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import typer
 
@@ -30,7 +32,7 @@ def test_every_option_of_one_value_is_refused_twice(capsys):
         ("agree --language=fr answers.csv --language=fr", "--language"),
         ("score --chat --no-chat", "--chat and --no-chat"),
         ("score --no-chat --sample --chat", "--chat and --no-chat"),
-        ("cache --cache-dir a export out.jsonl --cache-dir b", "--cache-dir"),
+        ("cache --cache-dir a import empty.jsonl --cache-dir b", "--cache-dir"),
     ],
 )
 def test_any_spelling_of_a_repeat_is_refused_before_any_work(line, named, cli, tmp_path):
@@ -46,11 +48,12 @@ def test_any_spelling_of_a_repeat_is_refused_before_any_work(line, named, cli, t
         "score --predictions answers.csv --metric rouge1 --metric rouge2",
         "score --predictions answers.csv --json --json",
         "report answers.csv --title --out --out page.html",
-        "cache --cache-dir a export out.jsonl",
+        "cache --cache-dir a import empty.jsonl",
     ],
 )
 def test_what_only_looks_like_a_repeat_is_accepted(line, cli, tmp_path):
     (tmp_path / "answers.csv").write_text("prediction,reference\na b,a b\na c,a b\n")
+    Path("empty.jsonl").touch()
     assert cli(*line.split()).exit_code == 0
 
 
