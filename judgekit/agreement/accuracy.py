@@ -8,6 +8,8 @@ from judgekit.agreement.intervals import Floats
 from judgekit.agreement.results import TieAccuracy
 
 FLIPS = 10_000
+MOST_COMPARISONS = 50_000_000
+"""Pairs of systems times flips. Beyond 100 systems there are fewer flips, down to one block."""
 MOST_PAIRS = 5_000_000
 _FLIPS_AT_ONCE = 500
 
@@ -58,10 +60,16 @@ def soft_pairwise_accuracy(metric: Floats, target: Floats, seed: int) -> float:
     random = np.random.default_rng(seed)
     group = group_inputs(len(metric), random)
     sides = [np.array([np.bincount(group, own) for own in side.T]).T for side in (metric, target)]
-    reached = np.zeros((2, metric.shape[1] * (metric.shape[1] - 1) // 2))
-    for _ in range(FLIPS // _FLIPS_AT_ONCE):
+    systems = metric.shape[1]
+    pairs = systems * (systems - 1) // 2
+    blocks = max(min(FLIPS, MOST_COMPARISONS // pairs) // _FLIPS_AT_ONCE, 1)
+    lead = np.zeros((systems, systems))
+    for _ in range(blocks):
         flipped = random.integers(2, size=(_FLIPS_AT_ONCE, len(sides[0])), dtype=bool).astype(float)
-        for count, side in zip(reached, sides, strict=True):
-            # The sum is at least the observed one if the flipped differences add to 0 or less.
-            count += (_pair_differences(flipped @ side) <= 1e-9).sum(axis=0)
-    return float(1 - np.abs(reached[0] - reached[1]).mean() / FLIPS)
+        for sign, side in zip((1, -1), sides, strict=True):
+            sums = side.T @ flipped.T
+            for first in range(systems - 1):
+                # The sum is at least the observed one if the flipped differences add to 0 or less.
+                reached = (sums[first + 1 :] >= sums[first] - 1e-9).view(np.uint8)
+                lead[first, first + 1 :] += sign * reached.sum(axis=1, dtype=np.int16)
+    return float(1 - np.abs(lead).sum() / (pairs * blocks * _FLIPS_AT_ONCE))

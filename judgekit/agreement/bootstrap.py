@@ -1,6 +1,7 @@
 """The bootstrap as a matrix of counts, so that all draws are one product with per-input sums."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,22 @@ def draw_counts(units: int, draws: int, random: np.random.Generator) -> Floats:
     return counts
 
 
+@lru_cache(maxsize=2)
+def _shared_draws(
+    inputs: int, systems: int, resample: Resample, draws: int, seed: int
+) -> tuple[Codes, Floats, Codes]:
+    """Each input's group, the groups' counts and the systems picked. All metrics share them."""
+    random = np.random.default_rng(seed)
+    group, groups = group_inputs(inputs, random), min(inputs, MOST_GROUPS)
+    counts, picks = np.ones((draws + 1, groups)), np.tile(np.arange(systems), (draws + 1, 1))
+    if resample != "systems":
+        counts[1:] = draw_counts(groups, draws, random)
+    if resample != "inputs":
+        picks[1:] = random.integers(systems, size=(draws, systems))
+    counts.flags.writeable = picks.flags.writeable = False
+    return group, counts, picks
+
+
 class Bootstrap:
     """Draws of whole inputs, systems or both. Draw 0 is the sample itself.
 
@@ -36,18 +53,13 @@ class Bootstrap:
     """
 
     def __init__(self, rows: Paired, resample: Resample, draws: int, seed: int) -> None:
-        random = np.random.default_rng(seed)
-        self.rows = rows
+        group, self.counts, self.picks = _shared_draws(
+            rows.inputs, rows.systems, resample, draws, seed
+        )
+        """`picks` has the system that fills each place in each draw."""
+        self.rows, self.group = rows, group[rows.input]
         self.groups = min(rows.inputs, MOST_GROUPS)
-        self.group = group_inputs(rows.inputs, random)[rows.input]
-        self.counts = np.ones((draws + 1, self.groups))
-        self.picks = np.tile(np.arange(rows.systems), (draws + 1, 1))
-        """The system that fills each place in each draw."""
         self.draws_systems = resample != "inputs"
-        if resample != "systems":
-            self.counts[1:] = draw_counts(self.groups, draws, random)
-        if self.draws_systems:
-            self.picks[1:] = random.integers(rows.systems, size=(draws, rows.systems))
 
     def sums(self, values: Floats) -> Floats:
         """Groups by systems."""

@@ -1,15 +1,15 @@
-"""The three checks that a metric must pass to stand in for a target."""
+"""The three checks that a metric must pass to stand in for a target on new systems."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from judgekit.agreement.correlation import Moments, settled, varies
-from judgekit.agreement.differences import ALPHA, Means, holm
-from judgekit.agreement.intervals import Codes, Floats, defined, ratio, t_quantile
+from judgekit.agreement.correlation import Moments, rank_balance, settled, varies
+from judgekit.agreement.differences import Means
+from judgekit.agreement.intervals import Codes, Floats, defined, ratio
 from judgekit.agreement.paired import ENOUGH_INPUTS, Paired
-from judgekit.agreement.results import Check, Status
+from judgekit.agreement.scale import Scale
+from judgekit.agreement.threshold import Outcome, Threshold
 from judgekit.core.records import Estimate
 
 ENOUGH_SYSTEMS = 5
@@ -17,128 +17,92 @@ ENOUGH_SYSTEMS = 5
 
 @dataclass(frozen=True)
 class Rule:
-    """The thresholds, and the names by which the reasons call the two scores."""
+    """The two scores, and the thresholds that they are held to."""
 
-    metric: str
-    target: str
+    metric: Scale
+    target: Scale
     min_correlation: float
     min_ranking: float
     max_offset: float
+    max_shift: float
 
 
-@dataclass(frozen=True)
-class Outcome:
-    check: Check
-    growth: float | None = None
-    """For an open check: about how many times the sample would settle it, if any would."""
-
-    @property
-    def leans_to_fail(self) -> bool:
-        value, threshold = self.check.value, self.check.threshold
-        above = self.check.good_side == "above"
-        return value is not None and (value < threshold if above else value > threshold)
-
-
-@dataclass(frozen=True)
-class _Bar:
-    """A threshold, against which an estimate becomes a check."""
-
-    name: Literal["answers", "ranking", "offset"]
-    threshold: float
-    good_side: Literal["above", "below"]
-    found: Estimate
-    system: str | None = None
-
-    def outcome(self, status: Status, reason: str, growth: float | None = None) -> Outcome:
-        fields = {**vars(self), **self.found.model_dump(), "status": status, "reason": reason}
-        del fields["found"]
-        return Outcome(Check(**fields), growth)
-
-    def judge(self, finding: str, inputs: int) -> Outcome:
-        value, low, high = self.found.value, self.found.low, self.found.high
-        if inputs < ENOUGH_INPUTS:
-            scope = "" if self.name == "answers" else " a system"
-            reason = f"it takes {ENOUGH_INPUTS} inputs{scope}, not {inputs}"
-            return self.outcome("open", reason, ENOUGH_INPUTS / inputs)
-        if value is None or low is None or high is None:
-            return self.outcome("open", f"{finding}, a figure too unsteady to have an interval")
-        above = self.good_side == "above"
-        bar = f"{self.threshold:g}"
-        needed = f"at least {bar} needed" if above else f"at most {bar} allowed"
-        digits = digits_to_tell(self.threshold, low, high)
-        reason = f"{finding} (interval {low:.{digits}f} to {high:.{digits}f}; {needed})"
-        if low >= self.threshold if above else high <= self.threshold:
-            return self.outcome("pass", reason)
-        if high < self.threshold if above else low > self.threshold:
-            return self.outcome("fail", reason)
-        # An interval narrows with the square root of the sample.
-        reach = value - low if value > self.threshold else high - value
-        return self.outcome("open", reason, defined(ratio(reach, abs(value - self.threshold)) ** 2))
-
-
-def digits_to_tell(threshold: float, *figures: float | None) -> int:
-    """Two decimals, or more where a figure would be rounded onto the threshold that it misses."""
-    gaps = [abs(figure - threshold) for figure in figures if figure is not None]
-    nearest = min((gap for gap in gaps if gap > 1e-9), default=1)
-    return 2 if nearest > 0.005 else 3 if nearest > 0.0005 else 4
-
-
-def _why_undefined(rows: Paired, rule: Rule) -> str | None:
+def why_undefined(rows: Paired, rule: Rule) -> str | None:
+    """Why there is nothing to correlate, if that is so."""
     if not len(rows):
-        return f"no row has both {rule.metric} and {rule.target}"
-    for name, values in ((rule.target, rows.target), (rule.metric, rows.metric)):
+        return f"no answer has a score from both {rule.metric} and {rule.target}"
+    for scale, values in ((rule.target, rows.target), (rule.metric, rows.metric)):
         if not varies(values):
-            return f"{name} is {values[0]:g} for every answer, so the correlation is undefined"
+            score = scale.turned(float(values[0]))
+            return f"{scale.name} is {score:g} for every answer, so the correlation is undefined"
     return None
 
 
-def undefined_checks(rows: Paired, rule: Rule) -> list[Outcome] | None:
-    """Three open checks, where there is nothing to correlate."""
-    reason = _why_undefined(rows, rule)
-    bars = (
-        _Bar("answers", rule.min_correlation, "above", Estimate()),
-        _Bar("ranking", rule.min_ranking, "above", Estimate()),
-        _Bar("offset", rule.max_offset, "below", Estimate()),
+def undefined_checks(reason: str, rule: Rule) -> list[Outcome]:
+    thresholds = (
+        Threshold("answers", rule.min_correlation, "above"),
+        Threshold("ranking", rule.min_ranking, "above"),
+        Threshold("offset", rule.max_offset, "below"),
     )
-    return [bar.outcome("open", reason) for bar in bars] if reason else None
+    return [threshold.outcome("open", reason) for threshold in thresholds]
+
+
+def judge_correlation(threshold: Threshold, answers: str, inputs: int) -> Outcome:
+    """`answers` says which answers the correlation is over."""
+    pearson = threshold.found
+    findings = {
+        "pass": f"the two agree on {answers}",
+        "fail": f"the two often disagree on {answers}",
+        "open": f"it is not clear that the two agree well enough on {answers}",
+    }
+    if pearson.high is not None and pearson.high < 0:
+        findings["fail"] = f"the two go in opposite directions on {answers}"
+    return threshold.judge(findings, "correlation {}", inputs)
 
 
 def check_answers(pearson: Estimate, rows: Paired, rule: Rule) -> Outcome:
-    finding = f"its correlation with {rule.target} over answers is {pearson.value:.2f}"
-    return _Bar("answers", rule.min_correlation, "above", pearson).judge(finding, rows.inputs)
+    threshold = Threshold("answers", rule.min_correlation, "above", pearson)
+    return judge_correlation(threshold, "single answers", rows.inputs)
 
 
 def ranking_weight(metric: Floats, target: Floats) -> Floats:
-    """The share of the target's gaps between systems that the metric orders rightly, by draws."""
+    """The share of the target's gaps between systems that the metric orders rightly, by draws.
+
+    Summed over pairs, gap times sign equals each system's mean times its balance of ranks.
+    """
     metric, target = settled(metric), settled(target)
-    won, total = np.zeros((2, len(metric)))
-    for system in range(metric.shape[1] - 1):
-        gaps = target[:, [system]] - target[:, system + 1 :]
-        won += np.nansum(gaps * np.sign(metric[:, [system]] - metric[:, system + 1 :]), axis=1)
-        total += np.nansum(np.abs(gaps), axis=1)
-    return (1 + ratio(won, total)) / 2
+    above_lowest = np.nan_to_num(target - np.fmin.reduce(target, axis=1, keepdims=True))
+    won, total = ((above_lowest * rank_balance(side)).sum(axis=1) for side in (metric, target))
+    share: Floats = np.clip((1 + ratio(won, total)) / 2, 0, 1).round(12)
+    return share
 
 
 def check_ranking(weight: Estimate, target: Means, rows: Paired, rule: Rule) -> Outcome:
-    bar = _Bar("ranking", rule.min_ranking, "above", weight)
-    too_few = f"it takes {ENOUGH_SYSTEMS} systems, not {rows.systems}"
+    threshold = Threshold("ranking", rule.min_ranking, "above", weight)
+    too_few = (
+        f"testing how it orders systems takes {ENOUGH_SYSTEMS} systems, and the data has "
+        f"{rows.systems}"
+    )
     if rows.systems == 1:
-        return bar.outcome("open", too_few)
+        return threshold.outcome("open", too_few)
     if weight.value is None:
-        return bar.outcome("open", f"every system has the same mean by {rule.target}")
+        return threshold.outcome("open", f"every system has the same mean by {rule.target}")
     inputs = int(rows.inputs_by_system.min())
-    finding = f"it orders {weight.value:.2f} of the gaps between systems as {rule.target} does"
-    outcome = bar.judge(finding, inputs)
+    findings = {
+        "pass": "the two put the systems in much the same order",
+        "fail": "the two put the systems in a different order",
+        "open": "it is not clear that the two put the systems in the same order",
+    }
+    outcome = threshold.judge(findings, "{} of the gaps between systems go the same way", inputs)
     if inputs < ENOUGH_INPUTS:
         return outcome
-    t_values = target.t_values()
-    if not (holm(target.p_values()) <= ALPHA).any():
-        needed = t_quantile(target.degrees, 1 - ALPHA / 2 / len(t_values))
-        growth = max((needed / t_values.max()) ** 2, outcome.growth or 0)
+    needed, largest = target.t_to_separate(), float(target.t_values().max())
+    if largest < needed:
+        growth = max((needed / largest) ** 2, outcome.growth or 0)
         reason = f"{rule.target} cannot yet tell any two systems apart"
-        outcome = bar.outcome("open", reason, growth)
+        outcome = threshold.outcome("open", reason, growth)
     if rows.systems < ENOUGH_SYSTEMS and outcome.check.status != "fail":
-        return bar.outcome("open", too_few)
+        return threshold.outcome("open", too_few)
     return outcome
 
 
@@ -152,21 +116,36 @@ def offsets(moments: Moments) -> Floats:
     return ratio(by_metric - (ratio(moments.z, moments.n) - ratio(pooled.z, pooled.n)), deviation)
 
 
+def with_margin(size: float, errors: Floats) -> Estimate:
+    """A size, plus and minus the 95th percentile of the draws' errors."""
+    # NaN, from a draw with no rising slope, sorts last, as the largest error.
+    margin = defined(np.sort(errors)[int(0.95 * len(errors))]) if len(errors) else None
+    if margin is None:
+        return Estimate(value=size)
+    return Estimate(value=size, low=max(size - margin, 0), high=size + margin)
+
+
+def no_slope(rule: Rule) -> str:
+    return f"answers that are better by {rule.target} are no better by {rule.metric}"
+
+
 def check_offset(draws: Floats, picks: Codes, rows: Paired, rule: Rule) -> Outcome:
-    unknown = _Bar("offset", rule.max_offset, "below", Estimate())
+    unknown = Threshold("offset", rule.max_offset, "below")
     if rows.systems == 1:
-        return unknown.outcome("open", "it takes 2 systems, not 1")
+        reason = "testing whether it favours a system takes 2 systems, and the data has 1"
+        return unknown.outcome("open", reason)
     if np.isnan(draws[0]).any():
-        return unknown.outcome("open", f"within systems it does not rise with {rule.target}")
+        return unknown.outcome("open", no_slope(rule))
     worst = int(np.abs(draws[0]).argmax())
     size, system = abs(float(draws[0, worst])), rows.system_names[worst]
     errors = np.fmax.reduce(np.abs(draws[1:] - draws[0][picks[1:]]), axis=1)
-    # NaN, from a draw with no rising slope, sorts last, as the largest error.
-    margin = defined(np.sort(errors)[int(0.95 * len(errors))]) if len(errors) else None
-    found = Estimate(value=size)
-    if margin is not None:
-        found = Estimate(value=size, low=max(size - margin, 0), high=size + margin)
-    verb = "favours" if draws[0, worst] > 0 else "penalises"
-    finding = f"it {verb} {system} by {size:.2f} standard deviations of {rule.target}"
-    bar = _Bar("offset", rule.max_offset, "below", found, system)
-    return bar.judge(finding, int(rows.inputs_by_system.min()))
+    verb = "favour" if draws[0, worst] > 0 else "penalise"
+    others = "compared with equally good answers from other systems"
+    findings = {
+        "pass": "it treats all the systems much alike",
+        "fail": f"it {verb}s {system}, {others}",
+        "open": f"it may {verb} {system}, {others}",
+    }
+    threshold = Threshold("offset", rule.max_offset, "below", with_margin(size, errors), system)
+    figure = "a bias of {} standard deviations"
+    return threshold.judge(findings, figure, int(rows.inputs_by_system.min()))

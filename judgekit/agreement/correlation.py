@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from judgekit.agreement.bootstrap import Bootstrap
-from judgekit.agreement.intervals import Floats, defined, ratio
+from judgekit.agreement.intervals import Codes, Floats, defined, ratio
 from judgekit.agreement.paired import Paired
 from judgekit.agreement.results import PerInput
 
@@ -53,21 +53,49 @@ def _pearson_by_row(x: Floats, z: Floats) -> Floats:
     return _cosine((x * z).sum(axis=1), (x * x).sum(axis=1), (z * z).sum(axis=1))
 
 
+def _lower_and_higher(values: Floats) -> tuple[Codes, Codes]:
+    """For each entry, how many of its row are lower and how many higher. NaN counts as neither."""
+    order = np.argsort(values, axis=1)
+    ordered, places = np.take_along_axis(values, order, axis=1), np.arange(values.shape[1])
+    starts = np.ones(values.shape, bool)
+    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    first = np.maximum.accumulate(starts * places, axis=1)
+    from_end = np.maximum.accumulate(np.roll(starts, -1, axis=1)[:, ::-1] * places, axis=1)[:, ::-1]
+    lower, higher = np.empty((2, *values.shape), np.intp)
+    np.put_along_axis(lower, order, first, axis=1)
+    np.put_along_axis(higher, order, from_end - np.isnan(values).sum(axis=1)[:, None], axis=1)
+    return lower, higher
+
+
+def rank_balance(values: Floats) -> Codes:
+    """For each entry, the number of lower entries in its row less the number of higher ones."""
+    lower, higher = _lower_and_higher(values)
+    return lower - higher
+
+
+def _discordant_pairs(ranks_x: Codes, ranks_z: Codes) -> Codes:
+    """In each row, sorted by x and then z, these are the pairs in which z falls."""
+    size = ranks_x.shape[1]
+    small = np.min_scalar_type(size)
+    z = np.ascontiguousarray((np.sort(ranks_x * size + ranks_z, axis=1) % size).T, small)
+    falls = np.zeros(len(ranks_x), np.intp)
+    for place in range(size - 1):
+        falls += (z[place + 1 :] < z[place]).view(np.uint8).sum(axis=0, dtype=small).astype(np.intp)
+    return falls
+
+
 def correlate_rows(x: Floats, z: Floats) -> tuple[Floats, Floats, Floats]:
     """Pearson, Spearman and Kendall's tau-b of each row of `x` with the same row of `z`."""
-    ranks_x, ranks_z = np.empty_like(x), np.empty_like(z)
-    concordance, untied_x, untied_z = np.zeros((3, len(x)))
-    tied_x, tied_z = settled(x), settled(z)
-    for column in range(x.shape[1]):
-        signs_x = np.sign(tied_x[:, [column]] - tied_x)
-        signs_z = np.sign(tied_z[:, [column]] - tied_z)
-        ranks_x[:, column], ranks_z[:, column] = signs_x.sum(axis=1), signs_z.sum(axis=1)
-        concordance += np.einsum("ij,ij->i", signs_x, signs_z)
-        untied_x += np.einsum("ij,ij->i", signs_x, signs_x)
-        untied_z += np.einsum("ij,ij->i", signs_z, signs_z)
-    kendall = _cosine(concordance, untied_x, untied_z)
-    linear = np.where(np.isnan(kendall), np.nan, _pearson_by_row(x, z))
-    return linear, _pearson_by_row(ranks_x, ranks_z), kendall
+    complete = ~(np.isnan(x) | np.isnan(z)).any(axis=1)
+    (lower_x, higher_x), (lower_z, higher_z) = (_lower_and_higher(settled(one)) for one in (x, z))
+    untied_x, untied_z = (lower.sum(axis=1) * complete for lower in (lower_x, lower_z))
+    untied_either = _lower_and_higher(lower_x * float(x.shape[1]) + lower_z)[0].sum(axis=1)
+    untied_both = untied_x + untied_z - untied_either
+    concordance = untied_both - 2.0 * _discordant_pairs(lower_x, lower_z)
+    kendall = _cosine(concordance, 1.0 * untied_x, 1.0 * untied_z)
+    by_rank = _pearson_by_row(1.0 * lower_x - higher_x, 1.0 * lower_z - higher_z)
+    linear, by_rank = np.where(np.isnan(kendall), np.nan, [_pearson_by_row(x, z), by_rank])
+    return linear, by_rank, kendall
 
 
 def per_input(metric: Floats, target: Floats) -> PerInput:
@@ -113,5 +141,15 @@ class Moments:
         return xx * (xx > noise), zz * (zz > noise), (self.xz - self.x * self.z / n).sum(axis=1)
 
     def pearson(self) -> Floats:
-        xx, zz, xz = self.pooled().about_means()
+        return self.pooled().pearson_within()
+
+    def pearson_within(self) -> Floats:
+        """Over all answers, each measured from its system's means."""
+        xx, zz, xz = self.about_means()
         return _cosine(xz, xx, zz)
+
+    def pearson_by_system(self) -> Floats:
+        """Draws by systems. It is 0 where the target varies and the metric does not."""
+        one_each = type(self)(*(sums.reshape(-1, 1) for sums in vars(self).values()))
+        xx, zz, xz = one_each.about_means()
+        return np.where((xx == 0) & (zz > 0), 0, _cosine(xz, xx, zz)).reshape(self.n.shape)

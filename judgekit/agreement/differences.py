@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from judgekit.agreement.correlation import settled
-from judgekit.agreement.intervals import Codes, Floats, ratio, t_below
+from judgekit.agreement.intervals import Codes, Floats, ratio, t_below, t_quantile
 
 ALPHA = 0.05
 
@@ -43,6 +43,11 @@ class Means:
     def t_values(self) -> Floats:
         difference, error = self.differences()
         return np.abs(difference) / np.maximum(error, 1e-15)
+
+    def t_to_separate(self) -> float:
+        """The t from which a pair differs, allowing for the number of pairs (Bonferroni)."""
+        systems = len(self.values)
+        return t_quantile(self.degrees, 1 - ALPHA / (systems * (systems - 1)))
 
     def p_values(self) -> Floats:
         """Two-sided and unadjusted; 1 where there are too few inputs for a test."""

@@ -1,6 +1,7 @@
 """Whether one metric tracks the target better than another."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,15 +11,24 @@ from judgekit.agreement.intervals import Floats, t_below
 from judgekit.agreement.results import Resample
 
 
-def permutation_p(bootstrap: Bootstrap, rival: Floats, resample: Resample, seed: int) -> float:
-    """Two-sided: how often swapping the metrics, by input or system, parts them as far."""
-    rows, draws = bootstrap.rows, len(bootstrap.counts)
+@lru_cache(maxsize=1)
+def _shared_swaps(
+    draws: int, groups: int, systems: int, resample: Resample, seed: int
+) -> tuple[Floats, Floats]:
+    """-1 where the two metrics change places. The tests of all rivals share them."""
     random = np.random.default_rng(seed)
-    by_input, by_system = np.ones((draws, bootstrap.groups)), np.ones((draws, rows.systems))
+    by_input, by_system = np.ones((draws, groups)), np.ones((draws, systems))
     if resample != "systems":
         by_input[1:] = random.choice([-1, 1], by_input[1:].shape)
     if resample != "inputs":
         by_system[1:] = random.choice([-1, 1], by_system[1:].shape)
+    return by_input, by_system
+
+
+def permutation_p(bootstrap: Bootstrap, rival: Floats, resample: Resample, seed: int) -> float:
+    """Two-sided: how often swapping the metrics, by input or system, gives as large a gap."""
+    rows, draws = bootstrap.rows, len(bootstrap.counts)
+    by_input, by_system = _shared_swaps(draws, bootstrap.groups, rows.systems, resample, seed)
 
     def both_ways(own: Floats, other: Floats) -> Floats:
         """The sums of the two metrics after swapping: draws for one, then draws for the other."""

@@ -7,6 +7,7 @@ from judgekit.core.records import Estimate, Record
 Verdict = Literal["yes", "no", "undecided"]
 Status = Literal["pass", "fail", "open"]
 Resample = Literal["inputs", "systems", "both"]
+CheckName = Literal["answers", "ranking", "offset", "within_systems", "gaps"]
 
 
 class Correlations(Record):
@@ -17,22 +18,23 @@ class Correlations(Record):
 
 
 class Check(Estimate):
-    """One of the verdict's three checks. It passes if its whole interval is on the good side."""
+    """One check behind a decision. It passes if its whole interval is on the good side."""
 
-    name: Literal["answers", "ranking", "offset"]
+    name: CheckName
     threshold: float
     good_side: Literal["above", "below"]
     status: Status
     reason: str
     """What the check shows, or why it cannot be made, as a clause with no full stop."""
     system: str | None = None
-    """For the offset: the system that has the largest."""
+    """The system that the figure is about, if it is about one."""
 
 
 class SystemMeans(Record):
     system: str
     n: int
     metric: Estimate
+    """In the metric's own units, whichever way is better; so is `target`."""
     target: Estimate
     offset: float | None
     """How far the metric favours (+) or penalises (-) it, in standard deviations of the target."""
@@ -59,9 +61,10 @@ class TieAccuracy(Record):
 
 
 class Cut(Record):
-    """The metric as a yes/no verdict: yes from `threshold` up."""
+    """The metric as a yes/no verdict: the better verdict on the `good_side` of `threshold`."""
 
     threshold: float
+    good_side: Literal["above", "below"] = "above"
     kappa: float | None
     """Cross-validated by input, as is `accuracy`."""
     accuracy: float

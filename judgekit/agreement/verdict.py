@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from judgekit.agreement.checks import ENOUGH_SYSTEMS, Outcome, Rule
+from judgekit.agreement.checks import ENOUGH_SYSTEMS, Rule
 from judgekit.agreement.paired import ENOUGH_INPUTS, Paired, counted
 from judgekit.agreement.results import Resample, Verdict
+from judgekit.agreement.threshold import Outcome
 
 MOST_GROWTH = 100
 """Beyond this many times the sample, a figure is said to lie on its threshold."""
@@ -20,36 +21,53 @@ class Decision:
     more_systems: int | None = None
 
 
+def opening(verdict: Verdict, rule: Rule) -> str:
+    if verdict == "undecided":
+        return f"It is not yet known whether {rule.metric} can stand in for {rule.target}"
+    can = "can" if verdict == "yes" else "cannot"
+    return f"{rule.metric.subject} {can} stand in for {rule.target}"
+
+
 def decide(outcomes: list[Outcome], rows: Paired, rule: Rule, resample: Resample) -> Decision:
     checks = [outcome.check for outcome in outcomes]
+    scope = " on new systems" if rows.systems < ENOUGH_SYSTEMS else ""
     for check in checks:
         if check.status == "fail":
-            return Decision(
-                "no",
-                f"{rule.metric} cannot stand in for {rule.target}: "
-                f"the {check.name} check fails, as {check.reason}.",
-            )
-    unsettled = [check for check in checks if check.status == "open"]
+            return Decision("no", f"{opening('no', rule)}{scope}: {check.reason}.")
+    unsettled, answers = [check for check in checks if check.status == "open"], checks[0]
     if not unsettled:
         return Decision(
             "yes",
-            f"{rule.metric} can stand in for {rule.target} on systems like these: "
-            "the answers, ranking and offset checks all pass.",
+            f"{opening('yes', rule)} on systems like these: the two agree on single answers "
+            f"(correlation {answers.value:.2f}) and on the order of the systems, and no system "
+            "is much favoured or penalised.",
         )
-    answers, deciding = checks[0], unsettled[0]
-    why = f"the {deciding.name} check is open, as {deciding.reason}"
-    opening = f"It cannot yet be shown that {rule.metric} can stand in for {rule.target}"
+    why = unsettled[0].reason
     if answers.status == "pass":
-        reason = (
-            f"{rule.metric} tracks {rule.target} answer by answer (correlation "
-            f"{answers.value:.2f}), but is not yet shown to compare systems as it does: {why}."
-        )
-    else:
-        reason = f"{opening}: {why}."
+        why = f"the two agree on single answers (correlation {answers.value:.2f}), but {why}"
+    reason = f"{opening('undecided', rule)}{scope}: {why}."
     if answers.value is None:
-        step = "It takes rows with both scores, and answers both good and bad by each."
+        step = "Add answers that have both scores, some good and some bad by each."
         return Decision("undecided", reason, step)
     return Decision("undecided", reason, *_what_would_settle(outcomes, rows, resample))
+
+
+def expected_growth(outcomes: list[Outcome]) -> tuple[float, Verdict]:
+    """How many times the sample would settle the open checks, and which way."""
+    growths = [(one.growth, one.leans_to_fail) for one in outcomes if one.growth is not None]
+    # One failed check is a "no", while a "yes" has to wait for the slowest.
+    if failing := [growth for growth, fails in growths if fails and growth <= MOST_GROWTH]:
+        return min(failing), "no"
+    return max((growth for growth, _ in growths), default=1), "yes"
+
+
+def too_near(growth: float, inputs: int) -> str | None:
+    if growth <= MOST_GROWTH:
+        return None
+    return (
+        "The result is so close to its threshold that even "
+        f"{roughly(inputs * (MOST_GROWTH - 1)):,} more inputs may not settle it."
+    )
 
 
 def _what_would_settle(
@@ -60,35 +78,29 @@ def _what_would_settle(
     if smallest < ENOUGH_INPUTS:
         missing = int((ENOUGH_INPUTS - rows.inputs_by_system).clip(0).sum())
         inputs = ENOUGH_INPUTS - smallest if rows.balanced else missing
-        step = f"The checks start at {ENOUGH_INPUTS} inputs a system: add at least"
+        step = f"Each system needs {ENOUGH_INPUTS} inputs with both scores. Add at least"
         return f"{step} {_more(inputs, systems)}.", inputs, systems or None
 
-    growing = [outcome for outcome in outcomes if outcome.growth is not None]
-    failing = [
-        o.growth for o in growing if o.leans_to_fail and o.growth and o.growth <= MOST_GROWTH
-    ]
-    if failing:
-        # One failed check is a "no", whatever the number of systems.
-        growth, systems, expected = min(failing), 0, "no"
-    else:
-        growth, expected = max((outcome.growth or 1 for outcome in growing), default=1), "yes"
-    if growth > MOST_GROWTH:
-        return "A figure lies so near its threshold that more data may not settle it.", None, None
-    inputs = _roughly(rows.inputs * (growth - 1)) if resample != "systems" else 0
+    growth, expected = expected_growth(outcomes)
+    if expected == "no":
+        systems = 0
+    if step_back := too_near(growth, rows.inputs):
+        return step_back, None, None
+    inputs = roughly(rows.inputs * (growth - 1)) if resample != "systems" else 0
     if resample != "inputs":
-        systems = max(systems, _roughly(rows.systems * (growth - 1)))
+        systems = max(systems, roughly(rows.systems * (growth - 1)))
     if not inputs and not systems:
-        return "It takes systems that differ more, on inputs of varied difficulty.", None, None
+        return "Add systems that differ more, and both easy and hard inputs.", None, None
     if expected == "yes" and rows.systems < ENOUGH_SYSTEMS:
         about = "about " if inputs else ""
         step = (
-            f"A yes takes {about}{_more(inputs, systems)}. Other prompts or model sizes count as "
-            "systems; include both terse and wordy ones."
+            f"A yes takes {about}{_more(inputs, systems)}. Another prompt or model size counts "
+            "as a system. Include some that answer briefly and some that answer at length."
         )
     else:
         step = (
             f"About {_more(inputs, systems)} would settle it. "
-            f"If the figures hold, the verdict will be {expected}."
+            f"If the figures stay as they are, the answer will be {expected}."
         )
     return step, inputs or None, systems or None
 
@@ -98,7 +110,7 @@ def _more(inputs: int, systems: int) -> str:
     return " and ".join(counted(number, noun) for number, noun in amounts if number)
 
 
-def _roughly(number: float) -> int:
+def roughly(number: float) -> int:
     """Rounded up to two significant digits."""
     if number <= 0:
         return 0

@@ -1,6 +1,6 @@
 """`judgekit agree`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -9,21 +9,16 @@ from judgekit.core.errors import ExitStatus
 from judgekit.options.agree import AgreeOptions
 
 DetailsFlag = Annotated[
-    bool, typer.Option("--details", help="Show the statistics and the largest disagreements.")
-]
-RequireFlag = Annotated[
-    Literal["yes"] | None,
-    typer.Option("--require", help="Exit with 1 unless every verdict is yes."),
+    bool,
+    typer.Option(
+        "--details",
+        help="Also show the statistics, and the answers on which the scores differ most.",
+    ),
 ]
 
 
 @command(AgreeOptions)
-def run(
-    given: dict[str, Any],
-    details: DetailsFlag = False,
-    require: RequireFlag = None,
-    as_json: JsonFlag = False,
-) -> None:
+def run(given: dict[str, Any], details: DetailsFlag = False, as_json: JsonFlag = False) -> None:
     from judgekit.commands.agree import agree
     from judgekit.core.terminal import tell
     from judgekit.report.terminal.agreement import show_agreement
@@ -31,9 +26,14 @@ def run(
     result = agree(**given)
     for note in result.notes:
         tell(note)
+    if details and as_json:
+        tell("--details has no effect with --json, which always holds the details.")
     emit(result, as_json, lambda shown, console: show_agreement(shown, console, details=details))
-    failed = [found for found in result.agreement if require and found.verdict != require]
-    for found in failed:
-        tell(f"Required yes, but {found.metric} on {found.task} is {found.verdict}.")
-    if failed:
+    for gate in result.gates:
+        tell(
+            f"Gate passed: {gate.name}."
+            if gate.passed
+            else f"Gate failed ({gate.name}). {gate.reason}"
+        )
+    if not all(gate.passed for gate in result.gates):
         raise typer.Exit(ExitStatus.GATE_FAILED)

@@ -1,40 +1,142 @@
 """`judgekit agree`."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
 from judgekit.core.errors import InputError, suggestion
-from judgekit.findings.agree import DEFAULT_METRIC, agree_on_task
+from judgekit.findings.agree import DEFAULT_METRIC, agree_by_group, agree_on_task
+from judgekit.findings.agreement_gates import agreement_gates
+from judgekit.findings.fitting_metrics import fitting_metrics
+from judgekit.findings.people import read_labels
 from judgekit.findings.results import AgreeResult
+from judgekit.metrics.built_in import built_in_metrics
+from judgekit.metrics.metric import Metric
 from judgekit.options.agree import AgreeOptions
-from judgekit.options.declare import takes
+from judgekit.options.declare import flag_name, takes
 from judgekit.runs.opening import read_source
+from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
+from judgekit.runs.task_rows import TaskRows, check_by
+
+ALL = "all"
 
 
 @takes(AgreeOptions)
 def agree(options: AgreeOptions) -> AgreeResult:
-    """Say whether each metric can stand in for the target, and whether people bear the judge out.
+    """Say whether each metric can stand in for the target, and whether people agree with the judge.
 
     The source is a run folder, an answers file, a list of dictionaries or a data frame.
     """
-    metrics = list(dict.fromkeys(options.metric)) or [DEFAULT_METRIC]
-    if options.target in metrics:
+    names, own_metrics = read_metrics(cast("Sequence[Any]", options.metric) or [DEFAULT_METRIC])
+    if options.target in names:
         raise InputError(
             f"{options.target} is both the metric and the target. "
             "Name another with --metric or --target."
         )
     source = read_source(options.source, options)
-    tasks = source.by_task(options.task).values()
-    parts = [agree_on_task(scores, metrics, options) for scores in tasks]
-    if not any(part.agreement for part in parts):
+    _check_directions(options.lower_is_better, [*names, options.target])
+    tasks = list(source.by_task(options.task).values())
+    for column in options.by:
+        check_by(column, [rows.table for rows in tasks])
+    for rows in tasks:
+        _declare_metrics(rows, own_metrics, options.lower_is_better)
+    parts = [_agree_on(rows, names, options) for rows in tasks]
+    joined = {
+        field: [entry for part in parts for entry in getattr(part, field)]
+        for field in AgreeResult.model_fields
+        if field != "usage"
+    }
+    result = AgreeResult(**joined)  # type: ignore[arg-type]
+    if not result.agreement:
         raise InputError(_no_target(source, options.target))
-    notes = [*source.notes, *(note for task in tasks for note in task.notes)]
-    return AgreeResult(
-        agreement=[found for part in parts for found in part.agreement],
-        scores=[score for part in parts for score in part.scores],
-        recommendations=[found for part in parts for found in part.recommendations],
-        people=[found for part in parts for found in part.people],
-        estimates=[found for part in parts for found in part.estimates],
-        notes=notes + [note for part in parts for note in part.notes],
+    notes = [*source.notes, *(note for rows in tasks for note in rows.notes)]
+    gates = []
+    if options.require:
+        any_metric = names == [ALL] and ALL not in source.table
+        gates = agreement_gates(
+            result,
+            "verdict" if options.require == "yes" else "for_these_systems",
+            any_metric=any_metric,
+        )
+    return result.model_copy(update={"notes": [*notes, *_advice(result, options)], "gates": gates})
+
+
+def _declare_metrics(rows: TaskRows, own: list[Metric], lower_is_better: Sequence[str]) -> None:
+    for metric in own:
+        rows.use(metric)
+    computed = {metric.name: metric for metric in own}
+    for name in lower_is_better:
+        if name not in built_in_metrics() and (
+            name in computed or rows.has(name) or name == "human"
+        ):
+            rows.use(replace(computed.get(name, Metric.of_column(name)), higher_is_better=False))
+
+
+def _agree_on(rows: TaskRows, names: list[str], options: AgreeOptions) -> AgreeResult:
+    task, target = rows.info.name, options.target
+    labels = read_labels(rows)
+    for criterion, given in labels.items():
+        rows.values.setdefault(f"human_{criterion}" if criterion else "human", given.human)
+    if not rows.has(target):
+        rows.notes.append(f"{task} is left out: it has no {target} scores.")
+        return AgreeResult(agreement=[])
+    metrics = _expand_all(names, rows, target)
+    found = agree_on_task(rows, labels, metrics, target, options, options.rater_margin)
+    ranked, groups, slices = [one.metric for one in found.agreement], [], []
+    for column in dict.fromkeys(options.by):
+        if column in rows.table:
+            groups += agree_by_group(rows, ranked, target, column, options)
+            slices += rows.slices([*metrics, target], column, options.seed)
+        else:
+            rows.notes.append(f"{task} is not split by {column}: it has no such column.")
+    return found.model_copy(update={"groups": groups, "slices": slices})
+
+
+def _expand_all(names: list[str], rows: TaskRows, target: str) -> list[str]:
+    if ALL not in names or ALL in rows.table:
+        return names
+    named = dict.fromkeys([*names, *fitting_metrics(rows)])
+    if metrics := [name for name in named if name not in (ALL, target)]:
+        return metrics
+    raise InputError(
+        f"--metric all: no built-in metric fits {rows.info.name}, as they need answers and "
+        "references. Add those columns, or name a column of scores with --metric."
     )
+
+
+def _check_directions(lower_is_better: Sequence[str], used: list[str]) -> None:
+    for name in lower_is_better:
+        if name not in used:
+            raise InputError(
+                f"--lower-is-better {name}: that is neither a --metric nor the --target."
+                + suggestion(name, used)
+            )
+        if name in built_in_metrics() and built_in_metrics()[name].higher_is_better:
+            raise InputError(
+                f"--lower-is-better {name}: higher is better for this built-in metric. If your "
+                "column holds something else, give it another name."
+            )
+
+
+def _advice(result: AgreeResult, options: AgreeOptions) -> Iterator[str]:
+    """Notes on options that had no effect, and on a score that seems to run the other way."""
+    one_system = all(len(one.systems) < 2 for one in result.agreement)
+    for name in options.changed("min_ranking", "max_offset", "max_shift") if one_system else ():
+        yield f"{flag_name(name)} has no effect, as there is only one system."
+    tested = any(people.alt_test for people in result.people)
+    if options.changed("rater_margin") and not tested:
+        yield "--rater-margin has no effect, as no judge was tested against two or more raters."
+    if options.resample != "inputs":
+        yield "--resample has no effect on for_these_systems, which always resamples inputs."
+    for one in result.agreement:
+        high = one.item.pearson.high
+        columns = [name for name in (one.metric, one.target) if name not in built_in_metrics()]
+        if high is not None and high < 0 and columns and not one.correlation_signs_reversed:
+            yield (
+                f"{one.task}: {one.metric} falls as {one.target} rises. If lower is better for "
+                f"{columns[0]}, add --lower-is-better {columns[0]}"
+            )
 
 
 def _no_target(source: Run, target: str) -> str:

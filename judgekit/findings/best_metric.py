@@ -1,7 +1,5 @@
 """Choosing among metrics: their order, whether one beats another, and a recommendation."""
 
-from itertools import combinations
-
 import numpy as np
 
 from judgekit.agreement.correlation import Moments
@@ -9,8 +7,10 @@ from judgekit.agreement.differences import holm
 from judgekit.agreement.intervals import percentile_interval
 from judgekit.agreement.metric_tests import permutation_p, williams_p
 from judgekit.agreement.paired import choose_rows
+from judgekit.agreement.scale import Scale
+from judgekit.agreement.threshold import status_of, widened
 from judgekit.findings.results import Agreement, MetricDifference, Recommendation
-from judgekit.findings.tracking import resampled
+from judgekit.findings.tracking import resampled, turned
 from judgekit.options.agree import VerdictOptions
 from judgekit.runs.task_rows import TaskRows
 
@@ -20,47 +20,63 @@ _VERDICT_ORDER = ("yes", "undecided", "no")
 def best_first(found: list[Agreement]) -> list[Agreement]:
     def merit(one: Agreement) -> tuple[bool, int, float]:
         pearson = one.item.pearson.value
-        return pearson is None, _VERDICT_ORDER.index(one.verdict), -(pearson or 0)
+        return pearson is None, _VERDICT_ORDER.index(one.headline.verdict), -(pearson or 0)
 
     return sorted(found, key=merit)
 
 
 def recommend(ranked: list[Agreement], scores: TaskRows, options: VerdictOptions) -> Recommendation:
-    best = ranked[0]
+    chosen = next((one for one in ranked if _passes_among(one, len(ranked))), None)
+    lead = chosen or ranked[0]
     return Recommendation(
-        task=best.task,
-        target=best.target,
-        metric=best.metric if best.verdict == "yes" else None,
-        reason=_reason(ranked),
+        task=lead.task,
+        target=lead.target,
+        metric=chosen.metric if chosen else None,
+        based_on=lead.headline.question,
+        reason=_reason(ranked, chosen),
         ranking=[one.metric for one in ranked],
         differences=_differences(ranked, scores, options),
     )
 
 
-def _reason(ranked: list[Agreement]) -> str:
-    best, passing = ranked[0], sum(one.verdict == "yes" for one in ranked)
-    if passing == 1:
-        return f"Use {best.metric}: it alone can stand in for {best.target}."
+def _passes_among(found: Agreement, tried: int) -> bool:
+    """Of many metrics, one may pass by luck, so it must also pass with wider intervals."""
+    return found.headline.verdict == "yes" and all(
+        status_of(widened(check, tried), check.threshold, check.good_side) == "pass"
+        for check in found.headline.checks
+    )
+
+
+def _reason(ranked: list[Agreement], chosen: Agreement | None) -> str:
+    best, tried = chosen or ranked[0], f"{len(ranked)} metrics"
+    target = str(Scale(best.target))
+    if best.headline.question == "for_these_systems":
+        target += " on this system" if len(best.systems) == 1 else " on these systems"
+    passing = sum(one.headline.verdict == "yes" for one in ranked)
+    if chosen:
+        why = f"it alone can stand in for {target}"
+        if passing > 1:
+            why = f"it is the best of the {passing} metrics that can stand in for {target}"
+        return f"Use {best.metric}: {why}. This allows for having tried {tried}."
     if passing:
         return (
-            f"Use {best.metric}: of the {passing} metrics that can stand in for {best.target}, "
-            "it follows it most closely."
+            f"No metric is recommended yet. {best.metric} passes as a stand-in for {target}, but "
+            f"so narrowly that, with {tried} tried, it may be luck. Test it alone on new inputs."
         )
-    if best.verdict == "undecided" and best.item.pearson.value is not None:
+    if best.headline.verdict == "undecided" and best.item.pearson.value is not None:
         return (
-            f"No metric is yet shown to stand in for {best.target}; "
-            f"{best.metric} is the best candidate."
+            f"No metric is yet shown to stand in for {target}. {best.metric} is the best candidate."
         )
-    if best.verdict == "no":
-        return f"None of these metrics will do in place of {best.target}."
-    return f"No metric can be recommended, as none has a correlation with {best.target}."
+    if best.headline.verdict == "no":
+        return f"None of these metrics can stand in for {target}."
+    return f"No metric can be recommended, as none has a correlation with {target}."
 
 
 def _differences(
     ranked: list[Agreement], scores: TaskRows, options: VerdictOptions
 ) -> list[MetricDifference]:
-    pairs = combinations([one.metric for one in ranked], 2)
-    tested = (_difference(*pair, ranked[0].target, scores, options) for pair in pairs)
+    best, *rivals = ranked
+    tested = (_difference(best.metric, one.metric, best.target, scores, options) for one in rivals)
     found = [difference for difference in tested if difference]
     adjusted = holm([difference.p_value or 1 for difference in found])
     return [
@@ -73,11 +89,11 @@ def _difference(
     first: str, second: str, target: str, scores: TaskRows, options: VerdictOptions
 ) -> MetricDifference | None:
     """On the rows that have all three scores."""
-    with_both = np.where(np.isnan(scores[second]), np.nan, scores[first])
-    rows, _ = choose_rows(scores.pair(with_both, scores[target]))
+    of_first, of_second, of_target = (turned(scores, name) for name in (first, second, target))
+    rows, _ = choose_rows(scores.pair(np.where(np.isnan(of_second), np.nan, of_first), of_target))
     if not len(rows):
         return None
-    bootstrap, rival = resampled(rows, options), scores[second][rows.position]
+    bootstrap, rival = resampled(rows, options), of_second[rows.position]
     own, other = (
         Moments.of(bootstrap, side, rows.target).pearson() for side in (rows.metric, rival)
     )

@@ -8,13 +8,16 @@ from judgekit.agreement import accuracy
 from judgekit.agreement.correlation import per_input, standardised, varies, within_system_pearson
 from judgekit.agreement.kappa import cross_validated_cut
 from judgekit.agreement.paired import Paired
+from judgekit.agreement.results import Cut
+from judgekit.agreement.scale import Scale
 from judgekit.core.table import Table
 from judgekit.findings.results import Details, Disagreement
 
 EXAMPLES_EACH_WAY = 5
 
 
-def find_details(rows: Paired, table: Table, target: str, seed: int) -> Details:
+def find_details(rows: Paired, table: Table, metric: Scale, target: Scale, seed: int) -> Details:
+    """`rows` hold both scores turned so that higher is better."""
     across_systems: dict[str, Any] = {}
     if rows.systems > 1 and varies(rows.metric) and varies(rows.target):
         means = map(rows.system_means, (rows.metric, rows.target))
@@ -28,14 +31,21 @@ def find_details(rows: Paired, table: Table, target: str, seed: int) -> Details:
             }
     return Details(
         within_system_pearson=within_system_pearson(rows),
-        cut=cross_validated_cut(rows, seed),
-        disagreements=_disagreements(rows, table, target),
+        cut=_cut(rows, metric, seed),
+        disagreements=_disagreements(rows, table, metric, target),
         **across_systems,
     )
 
 
-def _disagreements(rows: Paired, table: Table, target: str) -> list[Disagreement]:
-    """Those that the metric underrates most, then those that it overrates; an input once."""
+def _cut(rows: Paired, metric: Scale, seed: int) -> Cut | None:
+    cut = cross_validated_cut(rows, seed)
+    if cut is None or metric.higher_is_better:
+        return cut
+    return cut.model_copy(update={"threshold": metric.turned(cut.threshold), "good_side": "below"})
+
+
+def _disagreements(rows: Paired, table: Table, metric: Scale, target: Scale) -> list[Disagreement]:
+    """The answers that the metric underrates most, then overrates most. No input comes twice."""
     if not (varies(rows.metric) and varies(rows.target)):
         return []
     gaps = standardised(rows.metric) - standardised(rows.target)
@@ -50,15 +60,15 @@ def _disagreements(rows: Paired, table: Table, target: str) -> list[Disagreement
 
     def example(row: int) -> Disagreement:
         cells = {name: values[rows.position[row]] for name, values in table.columns.items()}
-        reason = cells.get(f"{target}_reason") or cells.get(f"{target}_reply")
+        reason = cells.get(f"{target.name}_reason") or cells.get(f"{target.name}_reply")
         return Disagreement(
             id=cells["id"],
             system=cells["system"],
             input=cells.get("input"),
             prediction=cells.get("prediction"),
             references=cells.get("references") or [],
-            metric=rows.metric[row],
-            target=rows.target[row],
+            metric=metric.turned(float(rows.metric[row])),
+            target=target.turned(float(rows.target[row])),
             underrated=bool(gaps[row] < 0),
             target_reason=None if reason is None else str(reason),
         )

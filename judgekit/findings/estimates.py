@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from judgekit.agreement.paired import Paired
 from judgekit.agreement.ppi import estimate_mean, mean_by_input
 from judgekit.findings.results import TargetEstimate
+from judgekit.findings.tracking import scale_of, turned
+from judgekit.runs.task_rows import TaskRows
 
 MOST_LABELLED = 0.8
 """Above this share, the gaps are more likely failures than the rest of a random sample."""
 
 
-def find_estimates(task: str, predictor: str, target: str, given: Paired) -> list[TargetEstimate]:
+def find_estimates(scores: TaskRows, predictor: str, target: str) -> list[TargetEstimate]:
+    # The estimate is in the target's own units, so the predictor is turned to run the same way.
+    predicted = scale_of(scores, target).turned(turned(scores, predictor))
+    given = scores.pair(predicted, scores[target])
     rows = given.where(~np.isnan(given.metric) | ~np.isnan(given.target))
     if not len(rows) or not 0 < np.mean(~np.isnan(rows.target)) <= MOST_LABELLED:
         return []
@@ -21,7 +25,7 @@ def find_estimates(task: str, predictor: str, target: str, given: Paired) -> lis
         )
         estimates.append(
             TargetEstimate(
-                task=task,
+                task=scores.info.name,
                 system=system,
                 target=target,
                 predictor=predictor,

@@ -1,7 +1,11 @@
 """What `agree` returns."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
+from pydantic import Field
+
+from judgekit.agreement.checks import ENOUGH_SYSTEMS
 from judgekit.agreement.results import (
     AltTest,
     Ceiling,
@@ -13,7 +17,9 @@ from judgekit.agreement.results import (
     TieAccuracy,
     Verdict,
 )
-from judgekit.core.records import Estimate, Record, Result, Score, Usage
+from judgekit.core.records import Estimate, Gate, Record, Result, Score, Slice, Usage
+
+Question = Literal["verdict", "for_these_systems"]
 
 
 class Disagreement(Record):
@@ -27,7 +33,7 @@ class Disagreement(Record):
     metric: float
     target: float
     underrated: bool
-    """Whether the metric is the lower of the two, each in its own standard deviations."""
+    """Whether the metric rates it worse than the target does, each in its standard deviations."""
     target_reason: str | None
 
 
@@ -43,6 +49,17 @@ class Details(Record):
     disagreements: list[Disagreement]
 
 
+@dataclass(frozen=True)
+class Conclusion:
+    """The answer to one of the two questions: about new systems, or about those at hand."""
+
+    question: Question
+    verdict: Verdict
+    reason: str
+    next_step: str | None
+    checks: list[Check]
+
+
 class Agreement(Record):
     """Whether `metric` can stand in for `target` on one task."""
 
@@ -50,14 +67,27 @@ class Agreement(Record):
     metric: str
     target: str
     verdict: Verdict
+    """For systems not yet seen, of the same kind as these."""
     reason: str
-    """The decision in one sentence, which names the deciding check."""
+    """The verdict and its grounds, in one sentence."""
     next_step: str | None = None
     """For "undecided": what would settle it, in a sentence."""
     more_inputs: int | None = None
     more_systems: int | None = None
     checks: list[Check]
     """Answers, ranking and offset, in that order."""
+    for_these_systems: Verdict = "undecided"
+    """For the systems in the data. The next four fields are to it what those above are to
+    `verdict`."""
+    for_these_systems_reason: str = ""
+    for_these_systems_next_step: str | None = None
+    for_these_systems_more_inputs: int | None = None
+    for_these_systems_checks: list[Check] = []
+    metric_higher_is_better: bool = True
+    target_higher_is_better: bool = True
+    correlation_signs_reversed: bool = False
+    """True if lower is better for just one of the two scores. Every correlation then has the
+    opposite sign to that of the raw scores, so that positive always means agreement."""
     item: Correlations = Correlations()
     system: Correlations = Correlations()
     auc: Estimate | None = None
@@ -69,9 +99,36 @@ class Agreement(Record):
     method: str = ""
     """How the intervals were made."""
     notes: list[str] = []
-    """Which rows were left out, and why."""
+    """Which rows were left out and why, and which way is better if it is lower."""
     details: Details | None = None
     """From `agree`; a run's summary leaves them out."""
+
+    @property
+    def conclusions(self) -> list[Conclusion]:
+        """Both answers, with the one that fits the data first: a verdict needs five systems."""
+        new = Conclusion("verdict", self.verdict, self.reason, self.next_step, self.checks)
+        if not self.for_these_systems_reason:  # As in the summary of an older run.
+            return [new]
+        these = Conclusion(
+            "for_these_systems",
+            self.for_these_systems,
+            self.for_these_systems_reason,
+            self.for_these_systems_next_step,
+            self.for_these_systems_checks,
+        )
+        return [these, new] if len(self.systems) < ENOUGH_SYSTEMS else [new, these]
+
+    @property
+    def headline(self) -> Conclusion:
+        """The verdict and the sentence to lead with."""
+        return self.conclusions[0]
+
+
+class GroupAgreement(Agreement):
+    """The same, on the rows that have one value, the `group`, in one column."""
+
+    column: str
+    group: str
 
 
 class MetricDifference(Estimate):
@@ -80,7 +137,7 @@ class MetricDifference(Estimate):
     better: str
     worse: str
     p_value: float | None
-    """Two-sided, by permuting inputs, adjusted by Holm's method for all pairs of metrics."""
+    """Two-sided, by permuting inputs, adjusted by Holm's method for the number of rivals."""
     system_p_value: float | None
     """Williams's test that their correlations over system means differ."""
 
@@ -89,11 +146,14 @@ class Recommendation(Record):
     task: str
     target: str
     metric: str | None
-    """None unless a metric's verdict is "yes"."""
+    """None unless a metric's "yes" still holds after allowing for the number that were tried."""
+    based_on: Question = "verdict"
+    """With fewer than five systems, the choice is made for those systems alone."""
     reason: str
     ranking: list[str]
-    """By verdict, then by correlation over answers."""
+    """By that answer, then by correlation over answers."""
     differences: list[MetricDifference]
+    """The first of the ranking against each of the others."""
 
 
 class People(Record):
@@ -113,6 +173,8 @@ class People(Record):
     """With `sensitivity` and `specificity`, for yes/no labels."""
     sensitivity: float | None = None
     specificity: float | None = None
+    decided: int | None = None
+    """The rows that `accuracy` is a share of: those on which people are not split."""
     raters: list[str] = []
     kappa_by_rater: dict[str, float | None] = {}
     kappa_between_raters: dict[str, float | None] = {}
@@ -147,16 +209,23 @@ class AgreeResult(Result):
     """One a task, where several metrics were compared."""
     people: list[People] = []
     estimates: list[TargetEstimate] = []
+    groups: list[GroupAgreement] = Field(default=[], exclude_if=lambda groups: not groups)
+    """With `by`: the agreement in each group. `slices` then has the systems' scores in each."""
+    slices: list[Slice] = Field(default=[], exclude_if=lambda slices: not slices)
+    gates: list[Gate] = Field(default=[], exclude_if=lambda gates: not gates)
+    """With `require`."""
     notes: list[str] = []
 
     def table(self) -> list[dict[str, Any]]:
         return [
             {
                 **found.model_dump(include={"task", "metric", "target", "verdict"}),
+                "for_these_systems": found.for_these_systems,
+                **{key: getattr(found, key, None) for key in ("column", "group") if self.groups},
                 **{check.name: check.value for check in found.checks},
                 "system_pearson": found.system.pearson.value,
                 "inputs": found.inputs,
                 "reason": found.reason,
             }
-            for found in self.agreement
+            for found in (*self.agreement, *self.groups)
         ]

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from judgekit.agreement import ranks
 from judgekit.agreement.bootstrap import Bootstrap
+from judgekit.agreement.checks import ranking_weight
 from judgekit.agreement.correlation import Moments, correlate_rows
 from judgekit.agreement.paired import Paired
 
@@ -69,3 +70,18 @@ def test_grouped_inputs_give_the_interval_that_theory_does():
     draws = Moments.of(bootstrap, rows.metric, rows.target).pearson()
     assert bootstrap.groups == 2000
     assert draws[1:].std() == pytest.approx((1 - draws[0] ** 2) / np.sqrt(8000), rel=0.1)
+
+
+@pytest.mark.parametrize("systems", [2, 7, 300])
+def test_sorting_gives_what_counting_pairs_of_systems_does(systems):
+    x, z = np.random.default_rng(0).integers(6, size=(2, 5, systems)) / 5
+    x[0, :2], z[0, :2] = (0, 1), (0, 1)
+    x[4, 0] = z[4, 0] = np.nan
+    _, spearman, kendall = correlate_rows(x, z)
+    assert np.isnan([spearman[4], kendall[4]]).all()
+    assert kendall[0] == pytest.approx(stats.kendalltau(x[0], z[0]).statistic)
+    assert spearman[0] == pytest.approx(stats.spearmanr(x[0], z[0]).statistic)
+    for weight, metric, target in zip(ranking_weight(x, z), x, z, strict=True):
+        gaps, signs = target[:, None] - target, np.sign(metric[:, None] - metric)
+        if total := np.nansum(np.abs(gaps)):
+            assert weight == pytest.approx((1 + np.nansum(gaps * signs) / total) / 2)

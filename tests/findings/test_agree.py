@@ -50,7 +50,7 @@ def test_a_faithful_metric_can_stand_in():
 
 def test_a_noisy_metric_fails_on_answers_and_not_on_its_offset():
     found = verdict(answers(noise=3))
-    assert found.verdict == "no" and "answers check" in found.reason
+    assert found.verdict == "no" and "often disagree on single answers" in found.reason
     assert found.checks[2].status != "fail"
 
 
@@ -67,7 +67,7 @@ def test_a_favoured_system_is_named():
 def test_few_systems_say_what_the_answers_show_and_what_is_missing(systems):
     found = verdict(answers(systems=systems))
     assert (found.verdict, found.more_systems) == ("undecided", 5 - systems)
-    assert "tracks judge answer by answer" in found.reason and "5 systems" in found.reason
+    assert "the two agree on single answers" in found.reason and "5 systems" in found.reason
     assert found.system.pearson.value is None
 
 
@@ -100,7 +100,7 @@ def test_an_interval_is_not_rounded_onto_the_threshold_that_it_misses():
     bar = round(verdict(rows).item.pearson.high + 0.002, 3)
     found = verdict(rows, min_correlation=bar)
     assert found.verdict == "no"
-    assert f"to {found.item.pearson.high:.3f}; at least {bar} needed" in found.reason
+    assert f"to {found.item.pearson.high:.3f}; {bar} is needed" in found.reason
 
 
 def test_systems_that_the_judge_cannot_separate_leave_the_ranking_open():
@@ -212,7 +212,7 @@ def test_the_better_metric_is_recommended_and_a_twin_is_not_beaten():
     (choice,) = judgekit.agree(rows, metric=["noisy", "m", "twin"]).recommendations
     assert choice.ranking[-1] == "noisy" and choice.metric == choice.ranking[0]
     beaten = {(gap.better, gap.worse) for gap in choice.differences if gap.p_value <= 0.05}
-    assert beaten == {("m", "noisy"), ("twin", "noisy")}
+    assert beaten == {(choice.metric, "noisy")} and len(choice.differences) == 2
 
 
 def test_a_tuned_threshold_is_scored_on_other_inputs():
@@ -270,7 +270,7 @@ def test_the_terminal_leads_with_the_decision_and_keeps_text_as_text(cli, tmp_pa
     brief, full = (
         cli("agree", "a.jsonl", "--metric", "m", *more).stdout for more in ([], ["--details"])
     )
-    assert brief.startswith("No. m cannot stand in for judge") and "Kendall" not in brief
+    assert brief.startswith("No. m cannot stand in for the judge") and "Kendall" not in brief
     assert "Kendall" in full and r"[red]\x1b[2J" in full
     assert max(map(len, full.splitlines())) <= 80
 

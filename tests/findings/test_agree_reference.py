@@ -139,7 +139,7 @@ def test_nq301_from_its_text(data):
     )
     for found in default, published:
         assert found.verdict == "no"
-        assert "offset check" in found.reason and "penalises InstructGPT_zeroshot" in found.reason
+        assert "penalises InstructGPT_zeroshot" in found.reason
         assert "262 of 301 inputs" in found.notes[-1]
 
 

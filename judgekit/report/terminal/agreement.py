@@ -1,27 +1,52 @@
 """Agreement in the terminal: the decision first, and the statistics on request."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from rich.console import Console
 
-from judgekit.agreement.checks import digits_to_tell
 from judgekit.agreement.differences import ALPHA
 from judgekit.agreement.paired import counted
 from judgekit.agreement.results import Check
+from judgekit.agreement.threshold import digits_to_tell
 from judgekit.core.terminal import interval, make_table, number, p_value, plain
-from judgekit.findings.results import Agreement, AgreeResult, People, Recommendation, TargetEstimate
+from judgekit.findings.results import (
+    Agreement,
+    AgreeResult,
+    Conclusion,
+    GroupAgreement,
+    People,
+    Recommendation,
+    TargetEstimate,
+)
 from judgekit.report.terminal.agreement_details import show_details, show_people_details
 
+METRICS_EXPLAINED = 3
+"""Of several metrics, this many get sentences without --details."""
+
 _COLOURS = {"yes": "green", "no": "red", "undecided": "yellow"}
+_SCOPES = {"verdict": "new systems", "for_these_systems": "these systems"}
+_QUESTIONS = {
+    "answers": "Does it agree on single answers?",
+    "ranking": "Does it order the systems alike?",
+    "offset": "Does it treat each system alike?",
+    "within_systems": "Does it agree within each system?",
+    "gaps": "Does it keep the systems' gaps?",
+}
+_HEADINGS = {"offset": "bias", "within_systems": "answers", "gaps": "gap shift"}
 
 
 def show_verdicts(agreement: list[Agreement], console: Console) -> None:
-    """A sentence a verdict, each after an empty line."""
+    """For each task, the answer that fits its data, after an empty line."""
+    several = len(agreement) > 1
     for found in agreement:
         console.print()
-        _show_verdict(found, console, f"{found.task}: " if len(agreement) > 1 else "")
-    if len(agreement) == 1 and agreement[0].next_step:
-        console.print(plain(agreement[0].next_step))
-    elif any(found.next_step for found in agreement):
-        console.print(plain("\n`judgekit agree` on this run says what would settle each."))
+        label = f"{found.task}: " if several else ""
+        _show_conclusion(found.headline, console, label, next_step=not several)
+        if found.correlation_signs_reversed:
+            console.print(plain(found.notes[-1], "dim"))
+    if several and any(found.headline.next_step for found in agreement):
+        console.print(plain("\nRun `judgekit agree` on this run to see what would settle each."))
 
 
 def show_agreement(result: AgreeResult, console: Console, *, details: bool = False) -> None:
@@ -35,20 +60,29 @@ def show_agreement(result: AgreeResult, console: Console, *, details: bool = Fal
             _show_choice(choices[0], ranked, console, details)
         else:
             _show_single(ranked[0], console)
-        for found in ranked if details else ():
-            show_details(found, console)
+        for found in ranked if details else ranked[:METRICS_EXPLAINED]:
+            groups = [g for g in result.groups if (g.task, g.metric) == (task, found.metric)]
+            for _, in_column in groupby(groups, lambda group: group.column):
+                _show_groups(found, list(in_column), console, details)
+            if details:
+                show_details(found, console)
         _show_people([one for one in result.people if one.task == task], console, details)
         for target in dict.fromkeys(one.target for one in result.estimates if one.task == task):
             own = [one for one in result.estimates if (one.task, one.target) == (task, target)]
             _show_estimates(own, console)
         console.print()
     if not details:
-        console.print(plain("--details shows the statistics and the largest disagreements.", "dim"))
+        hint = "Add --details for more statistics, and the answers on which the scores differ most."
+        console.print(plain(hint, "dim"))
 
 
-def _show_verdict(found: Agreement, console: Console, label: str = "") -> None:
-    word = plain(f"{found.verdict.capitalize()}. ", f"bold {_COLOURS[found.verdict]}")
-    console.print(plain(label, "bold"), word, plain(found.reason), sep="")
+def _show_conclusion(
+    answer: Conclusion, console: Console, label: str = "", *, next_step: bool = True
+) -> None:
+    word = plain(f"{answer.verdict.capitalize()}. ", f"bold {_COLOURS[answer.verdict]}")
+    console.print(plain(label, "bold"), word, plain(answer.reason), sep="")
+    if next_step and answer.next_step:
+        console.print(plain(answer.next_step))
 
 
 def _needed(check: Check) -> str:
@@ -59,63 +93,98 @@ def _figures(check: Check) -> str:
     return interval(check, digits_to_tell(check.threshold, check.low, check.high))
 
 
-def _scope(found: Agreement) -> str:
+def _scope(found: Agreement) -> list[str]:
     systems = counted(len(found.systems), "system")
     size = f"{counted(found.rows, 'answer')} from {systems} to {counted(found.inputs, 'input')}."
-    return " ".join([size, *found.notes])
+    return [size, *found.notes]
 
 
 def _show_single(found: Agreement, console: Console) -> None:
-    _show_verdict(found, console)
-    if found.next_step:
-        console.print(plain(found.next_step))
-    questions = "Does it follow each answer?", "Does it order systems?", "Is it even-handed?"
+    first, *others = found.conclusions
+    _show_conclusion(first, console)
     rows = [
-        (check.name, question, check.status, _figures(check), _needed(check))
-        for check, question in zip(found.checks, questions, strict=True)
+        (_QUESTIONS[check.name], check.status, _figures(check), _needed(check))
+        for check in first.checks
     ]
     console.print()
-    console.print(make_table(("check", "", "result", "value [95%]", "needs"), rows, text_columns=3))
+    console.print(make_table(("check", "result", "value [95%]", "needs"), rows, text_columns=2))
+    for other in others:
+        console.print()
+        _show_conclusion(other, console, f"For {_SCOPES[other.question]}: ")
     console.print()
-    pearsons = (number(level.pearson.value) for level in (found.item, found.system))
-    console.print(plain("Pearson correlation: {} over answers, {} over systems.".format(*pearsons)))
-    console.print(plain(_scope(found), "dim"))
-    if found.verdict == "no" and found.metric == "rouge1":
-        hint = "To try others: --metric rouge1_recall --metric rougeL --metric chrf"
-        console.print(plain(hint, "dim"))
+    pearsons = f"Pearson correlation: {number(found.item.pearson.value)} over answers"
+    if found.system.pearson.value is not None:
+        pearsons += f", {number(found.system.pearson.value)} over systems"
+    console.print(plain(pearsons + "."))
+    console.print(plain(" ".join(_scope(found)), "dim"))
+    if first.verdict == "no" and found.metric == "rouge1":
+        console.print(plain("To try the other built-in metrics, add --metric all", "dim"))
 
 
 def _show_choice(
     choice: Recommendation, ranked: list[Agreement], console: Console, details: bool
 ) -> None:
     console.print(plain(choice.reason, "bold"), "", sep="\n")
-    headers = ["metric", "verdict", *(f"{c.name} {_needed(c)}" for c in ranked[0].checks)]
-    rows = [
-        [found.metric, found.verdict, *(f"{number(c.value, 2)} {c.status}" for c in found.checks)]
+    # The columns are those of the question that the choice rests on.
+    answers = [
+        next(one for one in found.conclusions if one.question == choice.based_on)
         for found in ranked
     ]
-    console.print(make_table(headers, rows, text_columns=2))
-    for found in ranked:
+    checks = {check.name: check for answer in answers for check in answer.checks}
+    headers = [f"{_HEADINGS.get(name, name)} {_needed(check)}" for name, check in checks.items()]
+    rows = []
+    for found, answer in zip(ranked, answers, strict=True):
+        cells = {one.name: f"{number(one.value, 2)} {one.status}" for one in answer.checks}
+        rows.append([found.metric, answer.verdict, *(cells.get(name, "") for name in checks)])
+    console.print(make_table(["metric", _SCOPES[choice.based_on], *headers], rows, text_columns=2))
+    explained = ranked if details else ranked[:METRICS_EXPLAINED]
+    for found in explained:
         console.print()
-        _show_verdict(found, console)
-        if found.next_step:
-            console.print(plain(found.next_step))
+        _show_conclusion(found.headline, console)
     console.print()
+    names = {found.metric for found in explained}
     for gap in choice.differences:
-        if details or choice.ranking[0] in (gap.better, gap.worse):
+        if {gap.better, gap.worse} <= names:
             clear = gap.p_value is not None and gap.p_value <= ALPHA
             verb = "beats" if clear else "is not shown to beat"
-            test = "p" if len(choice.differences) == 1 else "Holm's p"
-            line = f"{gap.better} {verb} {gap.worse} on answers: r +{interval(gap, 2)}"
-            console.print(plain(f"{line}, {test} {p_value(gap.p_value)}."))
-    for scope in dict.fromkeys(map(_scope, ranked)):
-        console.print(plain(scope, "dim"))
+            test = "p" if len(choice.differences) == 1 else "adjusted p"
+            line = f"{gap.better} {verb} {gap.worse} on single answers: its correlation is"
+            console.print(
+                plain(f"{line} {interval(gap, 2)} higher ({test} {p_value(gap.p_value)}).")
+            )
+    sentences = dict.fromkeys(sentence for found in ranked for sentence in _scope(found))
+    console.print(plain(" ".join(sentences), "dim"))
+
+
+def _show_groups(
+    whole: Agreement, groups: Sequence[GroupAgreement], console: Console, details: bool
+) -> None:
+    column = groups[0].column
+    console.print(plain(f"\n{whole.metric} against {whole.target}, by {column}", "bold"))
+    headers = [column, "these\nsystems", "new\nsystems", "answers", "correlation\nover answers"]
+    named = [("(all)", whole), *((one.group, one) for one in groups)]
+    rows = [
+        [name, one.for_these_systems, one.verdict, f"{one.rows:,}", interval(one.item.pearson, 2)]
+        for name, one in named
+    ]
+    if any(one.system.pearson.value is not None for one in groups):
+        headers.append("correlation\nover systems")
+        for row, (_, one) in zip(rows, named, strict=True):
+            row.append(interval(one.system.pearson, 2))
+    console.print(make_table(headers, rows, text_columns=3))
+    for one in groups:
+        if details or one.headline.verdict == "no" != whole.headline.verdict:
+            console.print()
+            _show_conclusion(one.headline, console, f"{one.group}: ")
+    caveat = "Each group is tested alone, so among many groups one may differ by chance."
+    console.print(plain(caveat, "dim"))
 
 
 def _show_people(found: list[People], console: Console, details: bool) -> None:
-    shown = [people for people in found if people.judge or details]
+    judged = [people for people in found if people.judge]
+    shown = found if details or not judged else judged
     if shown:
-        console.print(plain("\nAgainst people", "bold"))
+        console.print(plain("\nAgainst people" if judged else "\nBetween raters", "bold"))
     for people in shown:
         label = f"{people.criterion}: " if people.criterion else ""
         console.print(plain(" ".join([label + people.reason, *people.notes])))
@@ -128,7 +197,8 @@ def _show_people(found: list[People], console: Console, details: bool) -> None:
 
 def _show_estimates(estimates: list[TargetEstimate], console: Console) -> None:
     target, predictor = estimates[0].target, estimates[0].predictor
-    console.print(plain(f"\nEstimated {target} score, with {predictor} on the rest", "bold"))
+    heading = f"\nEstimated {target} score, using {predictor} for the answers that lack one"
+    console.print(plain(heading, "bold"))
     rows = [
         (one.system, interval(one), f"{one.labelled:,} of {one.inputs:,}", f"{one.labels_saved:,}")
         for one in estimates

@@ -14,8 +14,9 @@ EXCERPT_CHARACTERS = 200
 
 def show_details(found: Agreement, console: Console) -> None:
     console.print(plain(f"\n{found.metric} against {found.target}", "bold"))
-    for check in found.checks:
-        console.print(plain(f"{check.name.capitalize()}, {check.status}: {check.reason}."))
+    for check in (*found.checks, *found.for_these_systems_checks):
+        name = check.name.replace("_", " ").capitalize()
+        console.print(plain(f"{name} ({check.status}): {check.reason}."))
     if not found.details:
         return
     names = "pearson", "spearman", "kendall"
@@ -36,7 +37,8 @@ def show_details(found: Agreement, console: Console) -> None:
     ):
         console.print()
         console.print(table)
-    console.print(plain(found.method, "dim"))
+    offset = "The offset is how far the metric favours (+) or penalises (-) a system."
+    console.print(plain(f"{offset} {found.method}", "dim"))
     for underrated in (True, False):
         examples = [one for one in found.details.disagreements if one.underrated == underrated]
         if examples:
@@ -59,7 +61,8 @@ def _further(found: Agreement, details: Details) -> Iterator[tuple[str, str]]:
     if found.auc:
         yield "AUC", interval(found.auc)
     if cut := details.cut:
-        yield f"kappa, with yes from {cut.threshold:.3g} up (cross-validated)", number(cut.kappa)
+        good = f"{cut.good_side} {cut.threshold:.3g}"
+        yield f"kappa, with scores {good} taken as good (cross-validated)", number(cut.kappa)
         yield "  accuracy", number(cut.accuracy)
 
 

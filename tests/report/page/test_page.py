@@ -147,7 +147,7 @@ def score_with_judge(rows, out, judge="server/j", **options):
 
 def test_a_runs_report_has_its_calls_and_judge_and_is_the_same_when_rebuilt(cli):
     page, calls = score_with_judge(ladder(), "run", metric="rougeL", judge_sample=35)
-    assert page.text("h1").startswith("Yes. rougeL can stand in for judge")
+    assert page.text("h1").startswith("Yes. rougeL can stand in for the judge")
     assert "The judge was server/j, asked by the rubric correctness." in page.text("p")
     assert "Only a random sample was judged" in page.text('p id="paragraph"')
     assert r"95\% intervals" in page.text("code")
