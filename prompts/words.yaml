@@ -50,11 +50,14 @@ en:
     reverse, change my, changing my, lower my, raise my, lower the, raise the, undecided,
     no longer, does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard
   not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly,
+    isn't, aren't, wasn't, weren't, ain't, don't, doesn't, didn't, can't, couldn't, won't,
+    wouldn't, shouldn't, mustn't, hasn't, haven't, hadn't, in no way, by no means, not at all, not really,
+   
     scarcely, nothing, far from, anything but, rather than, instead of, opposite of
-  idiom: no doubt, not only, not just, nothing but, not surprisingly, cannot but
+  idiom: no doubt, with no, not only, not just, nothing but, not surprisingly, cannot but
   clause: but, and, so, because, since, therefore, thus, hence, though, although, however, instead
   or: or
-  is: is, are, was, be, seems, fits, would
+  is: is, isn't, aren't, wasn't, are, was, be, seems, fits, would
   which: that, which, who
 
 fr:
@@ -74,11 +77,12 @@ fr:
     je ne peux pas dire, je ne suis pas sûr, je ne suis pas sûre, je ne suis plus sûr
   faulty: retiré, retirée, annulé, annulée, trop élevé, trop élevée, trop haute, trop bas,
     trop basse, trop sévère, erroné, erronée, devrait être, indécis
-  not: ne, pas, non, ni, jamais, guère, nullement, aucunement, aucun, aucune, rien, loin d'être
+  not: n'est, n'était, n'a, ne, pas, pas du tout, pas vraiment,
+    non, ni, jamais, guère, nullement, aucunement, aucun, aucune, rien, loin d'être
   idiom: aucun doute, pas de doute, pas seulement, non seulement, pas que
   clause: mais, et, donc, parce que, puisque, plutôt, cependant
   or: ou
-  is: est, sont, semble
+  is: est, n'est, sont, semble
   which: qui
 
 es:

@@ -1,12 +1,13 @@
 """Accuracy, macro F1 and MCC. A prediction of None named no label: it is wrong, and it counts."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from judgekit.metrics.measured import Floats, Measured, ratio
-from judgekit.metrics.metric import Metric
+from judgekit.metrics.metric import Answered, Metric
 
 
 def accuracy(gold: Sequence[str], predicted: Sequence[str | None]) -> Measured:
@@ -63,7 +64,24 @@ def _class_counts(
 
 
 _LABELS = ("prediction", "gold_label")
-_on_labels = partial(Metric, needs=_LABELS, parsed="predicted_label", has_baseline=True)
+PARSER_VERSION = 2
+"""Raise it whenever `match_label` would read a reply differently."""
+
+
+def _on_labels(name: str, score: Callable[[Answered], Measured], **more: Any) -> Metric:
+    def compute(rows: Answered) -> Measured:
+        found = score(rows)
+        if "log_likelihoods" in rows.table and all(rows["log_likelihoods"]):
+            return found  # No label was read from text.
+        return replace(found, signature=f"{found.signature}|parser:{PARSER_VERSION}")
+
+    settings: dict[str, Any] = {
+        "needs": _LABELS,
+        "parsed": "predicted_label",
+        "has_baseline": True,
+    } | more
+    return Metric(name, compute, **settings)
+
 
 METRICS = [
     _on_labels("accuracy", lambda rows: accuracy(rows["gold_label"], rows["predicted_label"])),

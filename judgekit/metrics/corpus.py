@@ -8,6 +8,7 @@ import numpy as np
 
 from judgekit.metrics.measured import Floats, Measured
 from judgekit.metrics.metric import Answered, Metric
+from judgekit.metrics.scripts import Split, choose_split
 
 
 def chrf(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Measured:
@@ -17,10 +18,21 @@ def chrf(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Mea
     return sacrebleu_scores(CHRF(), predictions, references, width=18, per_row=True)
 
 
-def bleu(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Measured:
+def bleu(
+    predictions: Sequence[str], references: Sequence[Sequence[str]], split: Split = "13a"
+) -> Measured:
+    return sacrebleu_scores(bleu_scorer(split), predictions, references, width=10, per_row=False)
+
+
+def bleu_scorer(split: Split) -> Any:
     from sacrebleu import BLEU
 
-    return sacrebleu_scores(BLEU(force=True), predictions, references, width=10, per_row=False)
+    return BLEU(force=True, tokenize=split)
+
+
+def split_of(rows: Answered) -> Split:
+    """Chosen from all of the task's rows, including those whose answer is missing."""
+    return choose_split(rows.info.language, rows.table["references"])
 
 
 def sacrebleu_scores(
@@ -56,8 +68,12 @@ def _mean_chrf(rows: Answered) -> Measured:
     return Measured.mean(measured.reduce(measured.statistics), measured.signature)
 
 
+def _bleu(rows: Answered) -> Measured:
+    return bleu(rows["prediction"], rows["references"], split_of(rows))
+
+
 METRICS = [
     Metric("chrf", lambda rows: chrf(rows["prediction"], rows["references"]), is_mean=False),
     Metric("chrf@mean", _mean_chrf),
-    Metric("bleu", lambda rows: bleu(rows["prediction"], rows["references"]), is_mean=False),
+    Metric("bleu", _bleu, is_mean=False),
 ]

@@ -1,73 +1,117 @@
 """Finding the one label that a reply names. Nothing is guessed: no nearest label, and no first."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 
-from judgekit.metrics.tokenisers import words
+import regex
 
-_NEGATIONS = frozenset(
-    ("not", "pas", "non", "ikke", "ikkje", "inte", "ekki", "ikki", "nicht", "niet", "غیر")
-)
-_LONE_LETTER = re.compile(r"(?<![\w'’-])(\w)(?![\w'’-])")
-_LIST_MARKER = re.compile(r"(?:^|(?<=[\s(*]))(\w)[.):](?!\w)")
+from judgekit.metrics.negation import Finder, affirmed_labels, begins_with
+from judgekit.metrics.numbers import words_and_numbers
+from judgekit.metrics.tokenisers import UNSPACED, words
+
+_IN_WORD = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}\p{{Hangul}}]]"
+_LONE_LETTER = regex.compile(rf"(?<!{_IN_WORD}['’-]?)\p{{L}}(?!['’-]?{_IN_WORD})", regex.VERSION1)
+_LIST_MARKER = re.compile(r"(?:^|(?<=[\s(*_]))([^\W_])[*_]*[.):](?![^\W_])")
+_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|c\.-à-d|d\.h|z\. ?B|[ap]\.m)\.")
+_NEXT_WORDS = re.compile(r" +(\w.{0,30})")
+_AFTER_WORD = re.compile(r"[^\W_] +\Z")
+# An option's letter is replaced by this and its number, so that no ordinary word can pass for it.
+_OPTION = "0option"
 
 
 def match_label(reply: str, choices: Mapping[str, str]) -> str | None:
-    """The label whose word the reply gives; None if it gives none, or several.
+    """The label whose word the reply gives; None if it gives none or several, or negates it.
 
     `choices` maps each label to its word.
     """
+    if exact := [label for label, word in choices.items() if word == reply.strip()]:
+        return exact[0]
+    reply = unicodedata.normalize("NFKC", reply)
     lines = [_whole_label(line, choices) for line in reply.strip().splitlines()]
     if lines and lines[0] is not None and set(lines) <= {lines[0], None}:
         return lines[0]
-    if all(len(word) == 1 and word.isalpha() for word in choices.values()):
+    if all(len(word) == 1 and word.lower() != word.upper() for word in choices.values()):
         named = _letters_in(reply, choices)
     else:
-        named = _words_in(reply, choices)
+        named = affirmed_labels(reply, _word_finder(tuple(choices.items())))
     return named.pop() if len(named) == 1 else None
 
 
 def _joined(tokens: list[str]) -> str:
-    """Persian writes one word joined, spaced or half-spaced, and alef with or without its madda."""
-    return "".join(tokens).replace("\u0622", "\u0627")
+    """Persian writes one word joined, spaced or half-spaced, and alef with or without its madda.
+    A spreadsheet may write the label 2 as 2.0."""
+    return "".join(tokens).replace("\u0622", "\u0627").removesuffix(".0")
+
+
+@lru_cache(maxsize=4096)
+def _label_words(word: str) -> list[str]:
+    return words_and_numbers(unicodedata.normalize("NFKC", word))
 
 
 def _whole_label(line: str, choices: Mapping[str, str]) -> str | None:
-    bare = line.strip(" \t*.`\"'")
+    bare = line.strip(" \t*`\"'").rstrip(".*`\"'")
     if exact := [label for label, word in choices.items() if word == bare]:
         return exact[0]
-    key = _joined(words(line))
-    alike = [label for label, word in choices.items() if key and _joined(words(word)) == key]
+    key = _joined(words_and_numbers(line))
+    alike = [label for label, word in choices.items() if key and _joined(_label_words(word)) == key]
     return alike[0] if len(alike) == 1 else None
 
 
 def _letters_in(reply: str, choices: Mapping[str, str]) -> set[str | None]:
     labels = {cased: label for label, word in choices.items() for cased in (word, word.upper())}
+    reply = _ABBREVIATION.sub(" ", reply)
     marked = {labels[letter] for letter in _LIST_MARKER.findall(reply) if letter in labels}
-    opening = _LIST_MARKER.match(reply.lstrip(" \n(*"))
+    opening = _LIST_MARKER.match(reply.lstrip(" \n(*_"))
     if opening and opening[1] in labels and len(marked) == 1:
         return set(marked)  # What follows "b." is the option's text, where "a" is a word.
-    found = [match for match in _LONE_LETTER.finditer(reply) if match[1] in labels]
-    if found and all(re.match(r"[aA] +\w", reply[match.start() :]) for match in found):
-        return set()  # The article in "A dog", not option A.
-    return {labels[match[1]] for match in found}
+    options: dict[str, str] = {}
+    doubtful: set[str] = set()
+
+    def mark(found: regex.Match[str]) -> str:
+        letter = found[0]
+        if letter not in labels:
+            return letter
+        if _may_be_word(reply, found.start()):
+            # "A seems right" may name an option, but "a dog" and "I choose" do not.
+            doubtful.update([labels[letter]] if letter == "A" else [])
+            return letter
+        options[token := f"{_OPTION}{ord(letter)}"] = labels[letter]
+        return f" {token} "
+
+    def find(tokens: list[str], start: int) -> tuple[str | None, int] | None:
+        return (options[tokens[start]], start + 1) if tokens[start] in options else None
+
+    named = affirmed_labels(_LONE_LETTER.sub(mark, reply), find)
+    return named | doubtful if named else named
 
 
-def _words_in(reply: str, choices: Mapping[str, str]) -> set[str | None]:
+def _may_be_word(reply: str, at: int) -> bool:
+    """Whether the letter here may be the article "a" or the pronoun "I"."""
+    following = _NEXT_WORDS.match(reply, at + 1)
+    if reply[at] not in "aAiI" or not following:
+        return False
+    if begins_with(words(following[1]), 0, "clause", "or", "is"):
+        return reply[at] == "I" and following[1].startswith(("would", "was"))
+    # Inside a sentence, an article has no capital.
+    is_inside = _AFTER_WORD.search(reply, max(0, at - 4), at)
+    return not (reply[at] == "A" and is_inside and not following[1][0].isupper())
+
+
+@lru_cache(maxsize=256)
+def _word_finder(choices: tuple[tuple[str, str], ...]) -> Finder:
     """Whole words only, longest label first, since a negative often contains its positive."""
     labels: dict[str, str | None] = {}
-    for label, word in choices.items():
-        key = _joined(words(word))
+    for label, word in choices:
+        key = _joined(_label_words(word))
         labels[key] = None if key in labels else label
-    tokens = words(reply)
-    longest = max(len(words(word)) for word in choices.values()) + 2
-    named: set[str | None] = set()
-    start = 0
-    while start < len(tokens):
-        ends = range(min(start + longest, len(tokens)), start, -1)
-        end = next((end for end in ends if _joined(tokens[start:end]) in labels), None)
-        if end is not None:
-            negated = start > 0 and tokens[start - 1] in _NEGATIONS
-            named.add(None if negated else labels[_joined(tokens[start:end])])
-        start = end or start + 1
-    return named
+    longest = max(len(_label_words(word)) for _, word in choices) + 2
+
+    def find(tokens: list[str], start: int) -> tuple[str | None, int] | None:
+        for end in range(min(start + longest, len(tokens)), start, -1):
+            if (key := _joined(tokens[start:end])) in labels:
+                return labels[key], end
+        return None
+
+    return find

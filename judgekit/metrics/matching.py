@@ -10,24 +10,40 @@ import numpy as np
 
 from judgekit.metrics.measured import Measured
 from judgekit.metrics.metric import Answered, Metric
-from judgekit.metrics.tokenisers import Tokeniser, words
+from judgekit.metrics.numbers import DECIMAL_COMMA, words_and_numbers
+from judgekit.metrics.tokenisers import Tokeniser, base_language, symbols
 
 ARTICLES = {
-    "en": ("a", "an", "the"),
-    "fr": ("un", "une", "des", "le", "la", "les", "l"),
+    "en": ("an", "the"),
+    "fr": ("un", "une", "des", "le", "la", "les"),
+}
+# The English "a" and the French "l'" are also letters, so what stands around them decides.
+_NAMED_BY_LETTER = (
+    "vitamin|hepatitis|influenza|type|group|class|grade|plan|option|choice|serie|series|section"
+    "|appendix|exhibit|letter|category"
+)
+_NEXT_WORD = r"""\s+[*_"“'‘($£€]*(?!(?:and|or|is|was|to)\b|\w(?![\w'’-]| [a-z]{2})|m..or\W*$)\w"""
+_ONE_LETTER_ARTICLE = {
+    "en": re.compile(
+        rf"(?i:\b(?:{_NAMED_BY_LETTER}) a\b)|(?<=[^\W_] )A(?= [a-z])"
+        rf"|(?<![^\W_])(?<!\w[-./&'’])(?P<article>[aA])(?={_NEXT_WORD})"
+    ),
+    "fr": re.compile(r"(?<![^\W_])(?P<article>[lL])(?=['’ʼ]| [aeiouhàâéèêîô])", re.I),
 }
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def answer_words(language: str | None) -> Tokeniser:
-    """Unicode words without the language's articles."""
-    articles = ARTICLES.get(language or "", ())
+    """Words and whole numbers, without the language's articles."""
+    articles, one_letter = ARTICLES.get(language or "", ()), _ONE_LETTER_ARTICLE.get(language or "")
 
     def tokenise(text: str) -> list[str]:
         # An answer that is all article ("un") or all symbols ("+") must not equal an empty one.
-        every = words(text)
-        return [word for word in every if word not in articles] or every or text.split()
+        if one_letter:
+            text = one_letter.sub(lambda found: "" if found["article"] else found[0], text)
+        every = words_and_numbers(text, language)
+        return [word for word in every if word not in articles] or every or symbols(text)
 
     return tokenise
 
@@ -45,10 +61,14 @@ PUBLISHED_NORMALISERS: dict[str, Tokeniser] = {
 
 
 def exact_match(prediction: str, references: Sequence[str], tokenise: Tokeniser) -> float:
-    return float(tokenise(prediction) in map(tokenise, references))
+    return float(
+        _is_copy(prediction, references) or tokenise(prediction) in map(tokenise, references)
+    )
 
 
 def token_f1(prediction: str, references: Sequence[str], tokenise: Tokeniser) -> float:
+    if _is_copy(prediction, references):
+        return 1.0
     answer = Counter(tokenise(prediction))
 
     def f1(gold: Counter[str]) -> float:
@@ -58,16 +78,23 @@ def token_f1(prediction: str, references: Sequence[str], tokenise: Tokeniser) ->
     return max(f1(Counter(tokenise(reference))) for reference in references)
 
 
+def _is_copy(prediction: str, references: Sequence[str]) -> bool:
+    """A capital tells the letter A from the article, but letter case alone must cost nothing."""
+    return prediction.lower() in map(str.lower, references)
+
+
 def is_included(prediction: str, references: Sequence[str]) -> float:
     """FrenchBench's trivia check: a reference is a case-sensitive substring of the answer."""
     return float(any(reference in prediction for reference in references))
 
 
 def _compute(score: Callable[..., float], rows: Answered) -> Measured:
-    language = rows.info.language
+    language = base_language(rows.info.language)
     tokenise, articles = answer_words(language), language if language in ARTICLES else "kept"
     values = map(partial(score, tokenise=tokenise), rows["prediction"], rows["references"])
-    return Measured.mean(np.array([*values]), f"tok:unicode|articles:{articles}|refs:best")
+    numbers = language if language in DECIMAL_COMMA else "point"
+    signature = f"tok:unicode|numbers:{numbers}|articles:{articles}|refs:best"
+    return Measured.mean(np.array([*values]), signature)
 
 
 METRICS = [

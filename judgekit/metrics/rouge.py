@@ -1,5 +1,6 @@
 """ROUGE-1, ROUGE-2 and ROUGE-L over words, for many answers at once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -12,7 +13,7 @@ from rapidfuzz.process import cpdist
 
 from judgekit.metrics.measured import Floats, Measured, ratio
 from judgekit.metrics.metric import Answered, Metric
-from judgekit.metrics.tokenisers import TOKENISERS, Tokeniser, chunks, words
+from judgekit.metrics.tokenisers import TOKENISERS, Tokeniser, chunks, symbols, words
 
 KINDS = ("rouge1", "rouge2", "rougeL")
 
@@ -21,6 +22,8 @@ _BLOCK_CHARACTERS = 3_000_000
 # A pair's number and two code points, and its side, then fit one 63-bit key.
 _BLOCK_ANSWERS = 50_000
 _CODE_BITS = 21
+
+_IN_WORD = re.compile("[^\\W_\u0640\u02bc]")
 
 Integers = NDArray[np.int64]
 
@@ -135,11 +138,28 @@ def _compute(base: str, tokeniser: str, rows: Answered) -> Measured:
     """One pass over the text serves all the ROUGE metrics that use this tokeniser."""
     if ("rouge", tokeniser) not in rows.shared:
         kinds = [kind for kind in KINDS if any(name.startswith(kind) for name in rows.metrics)]
-        scores = rouge(rows["prediction"], rows["references"], kinds, TOKENISERS[tokeniser])
-        rows.shared["rouge", tokeniser] = scores
+        answers, references, name = rows["prediction"], rows["references"], tokeniser
+        if tokeniser == "unicode" and any(map(_is_only_symbols, rows.table["references"])):
+            name += "+symbols"
+            for row, options in enumerate(references):
+                if _is_only_symbols(options):
+                    answers[row], *references[row] = map(_as_words, [answers[row], *options])
+        scores = rouge(answers, references, kinds, TOKENISERS[tokeniser])
+        rows.shared["rouge", tokeniser] = scores, name
+    scores, name = rows.shared["rouge", tokeniser]
     normaliser = "nfc+casefold+persian" if tokeniser == "unicode" else "lower"
-    signature = f"tok:{tokeniser}|norm:{normaliser}|stem:no|refs:best"
-    return Measured.mean(rows.shared["rouge", tokeniser][base], signature)
+    return Measured.mean(scores[base], f"tok:{name}|norm:{normaliser}|stem:no|refs:best")
+
+
+def _is_only_symbols(references: list[str] | None) -> bool:
+    """Whether no answer could share a word with these references, though they are not blank."""
+    if not references or any(map(_IN_WORD.search, references)):
+        return False
+    return any(map(str.strip, references))
+
+
+def _as_words(text: str) -> str:
+    return " ".join(symbol.encode("utf-8", "surrogatepass").hex() for symbol in symbols(text))
 
 
 METRICS = [

@@ -10,10 +10,10 @@ import regex
 Tokeniser = Callable[[str], list[str]]
 
 # Scripts written without spaces are scored by character, or a sentence would be one word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(
-    rf"[[\p{{L}}\p{{N}}]&&[{_UNSPACED}]]\p{{M}}*"
-    rf"|[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*",
+    rf"[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}*"
+    rf"|[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]*",
     regex.VERSION1,
 )
 _SYMBOL = regex.compile(r"(?=\S)\X")
@@ -46,6 +46,11 @@ _PLAIN = bytes.maketrans(
     string.ascii_uppercase.encode() + _SEPARATORS,
     string.ascii_lowercase.encode() + b" " * len(_SEPARATORS),
 )
+
+
+def base_language(code: str | None) -> str | None:
+    """`zh` for `zh-CN` or `ZH_Hans`."""
+    return re.split("[-_]", code.strip().lower())[0] if code else None
 
 
 def chunks(text: str) -> list[bytes]:

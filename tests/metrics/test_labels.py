@@ -16,7 +16,7 @@ from judgekit.metrics.labels import match_label
         ("oui|non", "oui ou non", None),
         ("good|very good", "Very good!", "very good"),
         ("-1|0|1", "-1", "-1"),
-        ("-1|0|1", "I say -1", None),
+        ("-1|0|1", "I say -1", "-1"),
         ("مرتبط|نامرتبط", "پاسخ: نا مرتبط", "نامرتبط"),
         ("اره|نه", "آره", "اره"),
         ("اره|نه", "خانه", None),
@@ -34,4 +34,100 @@ from judgekit.metrics.labels import match_label
     ],
 )
 def test_a_reply_names_one_label_or_none(labels, reply, expected):
+    assert match_label(reply, {word: word for word in labels.split("|")}) == expected
+
+
+SENTIMENT = "positive|negative|neutral"
+
+
+@pytest.mark.parametrize(
+    ("labels", "reply"),
+    [
+        (SENTIMENT, "It isn’t positive."),
+        (SENTIMENT, "not very positive"),
+        (SENTIMENT, "I don't think that this review is positive."),
+        (SENTIMENT, "It is not, in my view, positive."),
+        (SENTIMENT, "It is not **at all** (remotely) positive."),
+        (SENTIMENT, "Far from positive"),
+        (SENTIMENT, "non-negative"),
+        (SENTIMENT, "Neither positive nor negative"),
+        (SENTIMENT, "Not positive, or negative"),
+        (SENTIMENT, "Positive is not the word."),
+        (SENTIMENT, "Positive isn't the word."),
+        (SENTIMENT, "Positive? Not positive."),
+        ("positif|négatif", "Ce n'est pas du tout positif."),
+        ("positif|négatif", "Il n’est guère positif"),
+        ("positiv|negativ", "Das ist keineswegs positiv."),
+        ("positiv|negativ", "Positiv ist es nicht."),
+        ("positiv|negativ", "Den er ikke særlig positiv."),
+        ("positiv|negativ", "Han er ikkje så positiv."),
+        ("positiv|negativ", "Den är inte alls positiv."),
+        ("positief|negatief", "Het is geen erg positief bericht."),
+        ("jákvætt|neikvætt", "Þetta er ekki mjög jákvætt."),
+        ("positivt|negativt", "Hetta er ikki serliga positivt."),
+        ("positivo|negativo", "No es muy positivo."),
+        ("positiboa|negatiboa", "Ez da oso positiboa."),
+        ("positiboa|negatiboa", "Positiboa ez da."),
+        ("مثبت|منفی", "این نظر مثبت نیست."),
+        ("مثبت|منفی", "مثبت به نظر نمی‌رسد"),
+        ("entailment|not entailment", "It is not an entailment."),
+        ("0|1", "-1"),
+        ("1|2|3|4|5", ".5"),
+        ("A|B|C|D", "It is not B."),
+        ("A|B|C|D", "B is not right."),
+        ("A|B|C|D", "Ce n'est pas la réponse C."),
+        ("A|B|C|D", "答案不是B。"),
+        ("A|B|C|D", "Answer: A dog barks."),
+        ("A|B|C|D", "This Is A Dog"),
+        ("A|B|C|D", "A looks right, B looks wrong."),
+    ],
+)
+def test_a_negated_or_unclear_label_is_unparsed(labels, reply):
+    assert match_label(reply, {word: word for word in labels.split("|")}) is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "reply", "expected"),
+    [
+        (SENTIMENT, "Not positive but negative.", "negative"),
+        (SENTIMENT, "It is negative, not positive.", "negative"),
+        (SENTIMENT, "It is negative not positive.", "negative"),
+        (SENTIMENT, "Neither positive nor negative: neutral.", "neutral"),
+        (SENTIMENT, "No, it is positive.", "positive"),
+        (SENTIMENT, "No doubt it is positive.", "positive"),
+        (SENTIMENT, "She did not like it, so it is negative.", "negative"),
+        (SENTIMENT, "It is negative because she did not like it.", "negative"),
+        (SENTIMENT, "A positive review with no complaints", "positive"),
+        ("positif|négatif", "Ce n'est pas positif mais négatif.", "négatif"),
+        ("positiv|negativ", "Nicht positiv, sondern negativ.", "negativ"),
+        ("positiboa|negatiboa", "Ez da positiboa, negatiboa baizik.", "negatiboa"),
+        ("مثبت|منفی", "مثبت نیست بلکه منفی است", "منفی"),
+        ("مثبت|منفی", "مثبت است و مشکلی نیست", "مثبت"),
+        ("spam|not spam", "This is not spam.", "not spam"),
+        ("toxic|non-toxic", "It is non toxic.", "non-toxic"),
+        ("agrees|doesn't agree", "She doesn't agree at all.", "doesn't agree"),
+        ("yes|no", "The sentence is not grammatical, so no.", "no"),
+        ("yes|no", "No it is not.", "no"),
+        ("1|2|3", "2.0", "2"),
+        (SENTIMENT, "Positive (it is not bad)", "positive"),
+        ("oui|non", "Non, ce n'est pas correct.", "non"),
+        ("bai|ez", "Ez, ez da zuzena.", "ez"),
+        ("是|否", "答案：是", "是"),
+        ("A|B|C|D", "I choose A since ice floats.", "A"),
+        ("A|B|C|D", "Option A describes it best.", "A"),
+        ("A|B|C|D", "A is correct.", "A"),
+        ("A|B|C|D", "Answer: A because ice floats.", "A"),
+        ("A|B|C|D", "答案是C。", "C"),
+        ("A|B|C|D", "正解はＢです", "B"),
+        ("A|B|C|D", "정답은 D입니다", "D"),
+        ("A|B|C|D", "Answer: __D__", "D"),
+        ("A|B|C|D", "Answer: 'C'", "C"),
+        ("A|B|C|D", "Not A but C.", "C"),
+        ("A|B|C|D", "The one that is not a bird is B.", "B"),
+        ("A|B|C|D", "The answer is B. Not enough is known.", "B"),
+        ("a|b|c|d", "It is a hard one: c", "c"),
+        ("A|B|C|D|E|F|G|H|I|J", "I think it is H.", "H"),
+    ],
+)
+def test_a_label_beside_a_negation_or_another_script_is_read(labels, reply, expected):
     assert match_label(reply, {word: word for word in labels.split("|")}) == expected

@@ -29,3 +29,95 @@ def test_token_f1_counts_repeats_and_takes_the_best_reference():
 def test_articles_go_only_in_their_own_language():
     assert exact_match("the end", ["end"], answer_words("en")) == 1
     assert exact_match("the end", ["end"], FRENCH) == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference"),
+    [
+        ("-5", "5"),
+        ("(−5)", "5"),
+        ("−$5", "$5"),
+        ("温度-5", "温度5"),
+        (".5", "5"),
+        ("<7", "7"),
+        ("> 7", "< 7"),
+        ("≥7", ">7"),
+        ("±3", "3"),
+        ("18+", "18"),
+        ("2.5", "5.2"),
+        ("2,5", "5,2"),
+        ("3.4", "3/4"),
+        ("3:45", "45:3"),
+        ("۲٫۵", "۵٫۲"),
+        ("1e-5", "1e5"),
+        ("10⁻³", "10³"),
+        ("1,500", "1.500"),
+        ("1/5/2020", "5/1/2020"),
+        ("v1.2", "v2.1"),
+    ],
+)
+def test_different_numbers_share_no_word(answer, reference):
+    tokenise = answer_words(None)
+    assert exact_match(answer, [reference], tokenise) == 0
+    assert tokenise(answer)[-1] not in tokenise(reference)
+
+
+@pytest.mark.parametrize(
+    ("language", "answer", "reference"),
+    [
+        (None, "−8", "-8"),
+        (None, "–8", "－８"),
+        (None, "+8", "8."),
+        (None, "**-8**", "-8"),
+        (None, "- 8", "8"),
+        (None, "-> 8", "8"),
+        (None, "<8>", "8"),
+        (None, "-$8", "$-8"),
+        (None, "(1.75)", "1.75"),
+        (None, ".5", "0,5"),
+        (None, "<= 7", "≤7"),
+        (None, "½", "1 / 2"),
+        (None, "۲٫۵", "२.५"),
+        (None, "B-52", "B 52"),
+        (None, "No.5", "No. 5"),
+        (None, "1990–1995", "1990 - 1995"),
+        (None, "5%-10%", "5-10 %"),
+        (None, "2020-01-05", "2020/1/5"),
+        (None, "1,2,3", "1, 2, 3"),
+        (None, "100 200", "100, 200"),
+        (None, "1,000,000", "1 000 000"),
+        (None, "1.234,5", "1,234.5"),
+        (None, "H2O", "h2o"),
+        ("en", "1,500", "1500"),
+        ("en", "May 5,1990", "May 5, 1990"),
+        ("fr", "1,500", "1.500"),
+        ("fr", "1\u202f500", "1 500"),
+        ("de", "1.500", "1500"),
+        ("en", "A lantern", "lantern"),
+        ("en", "a 5-star hotel", "5 star hotel"),
+        ("en", "a B movie", "B movie"),
+        ("en", "Once Upon A Time!", "once upon a time"),
+        ("en", "vitamin a deficiency.", "Vitamin A deficiency"),
+    ],
+)
+def test_two_spellings_of_one_answer_match(language, answer, reference):
+    assert exact_match(answer, [reference], answer_words(language)) == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "answer", "reference"),
+    [
+        ("en", "Vitamin", "Vitamin A"),
+        ("en", "vitamin deficiency", "vitamin a deficiency"),
+        ("en", "Block residents", "Block A residents"),
+        ("en", "C", "A, C"),
+        ("en", "and C", "A and C"),
+        ("en", "B C", "A B C"),
+        ("en", "minor", "A minor"),
+        ("en", "list", "A-list"),
+        ("en", "Q session", "Q&A session"),
+        ("fr", "taille", "taille L"),
+    ],
+)
+def test_a_letter_is_no_article(language, answer, reference):
+    assert exact_match(answer, [reference], answer_words(language)) == 0

@@ -1,0 +1,40 @@
+"""Choosing how BLEU and TER cut text into tokens, for scripts that spaces do not serve."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import regex
+
+from judgekit.metrics.tokenisers import UNSPACED, base_language
+
+Split = Literal["13a", "zh", "char"]
+"""The names of sacreBLEU's tokenisers."""
+
+# Korean has spaces, but joins particles to its words. sacreBLEU's own tokenisers for Japanese and
+# Korean need MeCab, so those languages are scored by character.
+_BY_LANGUAGE: dict[str | None, Split] = {
+    **dict.fromkeys(("zh", "zho", "cmn", "yue"), "zh"),
+    **dict.fromkeys(("ja", "jpn", "ko", "kor", "th", "tha", "lo", "lao", "km", "khm"), "char"),
+    **dict.fromkeys(("my", "mya", "bo", "bod", "dz", "dzo"), "char"),
+}
+_SCRIPTS = rf"{UNSPACED}\p{{Hangul}}\p{{Tibetan}}\p{{Yi}}\p{{Javanese}}\p{{Balinese}}\p{{Tai_Tham}}"
+_CHARACTERS = regex.compile(f"[{_SCRIPTS}]+")
+_HAN = regex.compile(r"\p{Han}+")
+_OTHER_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{_SCRIPTS}]]+", regex.VERSION1)
+_LEAST_SHARE = 0.25
+"""Of the tokens. A few names in Chinese do not change how an English corpus is scored."""
+_LEAST_HAN = 0.95
+
+
+def choose_split(language: str | None, references: Iterable[Iterable[str] | None]) -> Split:
+    """By the language or, if that one has spaces or is not given, by the references' script.
+
+    The answers play no part, so every system is scored in the same way.
+    """
+    if by_language := _BY_LANGUAGE.get(base_language(language)):
+        return by_language
+    text = " ".join({reference for options in references for reference in options or ()})
+    characters = 0 if text.isascii() else sum(map(len, _CHARACTERS.findall(text)))
+    if not characters or characters < _LEAST_SHARE * (characters + len(_OTHER_WORD.findall(text))):
+        return "13a"
+    return "zh" if sum(map(len, _HAN.findall(text))) >= _LEAST_HAN * characters else "char"
