@@ -1,14 +1,21 @@
-"""The sample: whole inputs in random order, with nothing that tells systems or verdicts apart."""
+"""The sample to label, with nothing in it that shows an answer's system or verdict."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import zip_longest
+from typing import Any, TypeVar
 
 from judgekit.core.table import Table
 from judgekit.judge.prompts import texts_of
 from judgekit.judge.rubric import PLACEHOLDER, Rubric
+from judgekit.metrics.metric import role_of
 from judgekit.runs.labels import Label, answer_keys
+
+T = TypeVar("T")
+
+INPUTS_AT_A_TIME = 10
+"""So many inputs take turns until they are finished. A rater who stops leaves few unfinished."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,7 @@ class Question:
     task: str
     id: str
     answer: str
+    """From `answer_keys`."""
     prediction: str
     context: dict[str, list[str]]
     """What the judge saw beside the answer, by column."""
@@ -25,76 +33,96 @@ class Question:
     criterion: str | None
 
     @property
+    def slot(self) -> tuple[str, str | None]:
+        """Where its label is kept among a rater's `Labels`."""
+        return self.answer, self.criterion
+
+    @property
     def key(self) -> str:
-        return question_key(self.answer, self.criterion)
+        # The letter keeps a spreadsheet from taking a key such as 12e34 for a number.
+        return f"k{self.answer}-{self.criterion}" if self.criterion else f"k{self.answer}"
 
-    def instructions(self) -> str:
-        """The judge's own, so that both answer the same question."""
-        described = self.rubric.criteria.get(self.criterion or "", "").strip()
-        prompt = PLACEHOLDER.sub(
-            lambda found: described if found[1] == "criterion" else "", self.rubric.prompt
-        )
-        return prompt.strip()
-
-    def label(self, verdict: str) -> Label:
+    def label(self, verdict: str | None) -> Label:
         return Label(
             task=self.task,
             id=self.id,
             answer=self.answer,
             rubric=self.rubric.name,
+            fingerprint=self.rubric.fingerprint(),
             criterion=self.criterion,
             criteria=len(self.rubric.criteria) or 1,
             verdict=verdict,
-            score=self.rubric.scores()[verdict],
+            score=None if verdict is None else self.rubric.scores()[verdict],
         )
 
 
-def question_key(answer: str, criterion: str | None) -> str:
-    # The letter keeps a spreadsheet from taking a key such as 12e34 for a number.
-    return f"k{answer}-{criterion}" if criterion else f"k{answer}"
+def instructions(rubric: Rubric, criterion: str | None = None) -> str:
+    """The judge's own instructions, so that people and the judge answer the same question."""
+    described = rubric.criteria.get(criterion or "", "").strip()
+    filled = PLACEHOLDER.sub(lambda name: described * (name[1] == "criterion"), rubric.prompt)
+    return filled.strip()
 
 
 def draw_questions(
     table: Table, rubrics: Mapping[str, Rubric], items: int, seed: int
 ) -> list[Question]:
-    """Tasks take turns, so a rater who stops at any point leaves a random sample of each."""
+    """Every answer to `items` random inputs of each task. Tasks, inputs and systems take turns."""
 
-    def chance(*parts: str) -> bytes:
-        return blake2b(ascii((seed, *parts)).encode(), digest_size=8).digest()
+    def shuffled(names: Any, *salt: str) -> list[str]:
+        def chance(name: str) -> bytes:
+            return blake2b(ascii((seed, *salt, name)).encode(), digest_size=8).digest()
+
+        return sorted(names, key=chance)
 
     by_task: dict[str, dict[str, list[int]]] = {task: {} for task in rubrics}
-    rows = zip(table["task"], table["id"], table.get("prediction"), strict=True)
-    for row, (task, item, prediction) in enumerate(rows):
+    cells = zip(table["task"], table["id"], table.get("prediction"), strict=True)
+    for row, (task, item, prediction) in enumerate(cells):
         if task in by_task and prediction is not None:
             by_task[task].setdefault(item, []).append(row)
-    samples = [
-        [own[item] for item in sorted(own, key=lambda item: chance(task, item))[:items]]
-        for task, own in by_task.items()
+
+    def answers(task: str) -> Iterator[tuple[str, int]]:
+        own = by_task[task]
+        systems = {table["system"][row] for rows in own.values() for row in rows}
+        queues = []
+        for at, item in enumerate(shuffled(own, task)[:items]):
+            # Each system comes first in turn. Each round has a new order, which hides the pattern.
+            round_number, first = divmod(at, len(systems))
+            order = shuffled(systems, task, str(round_number))
+            place = {system: (n - first) % len(order) for n, system in enumerate(order)}
+            rows = sorted(own[item], key=lambda row: place[table["system"][row]])
+            queues.append(list(dict(zip(answer_keys(table, rows), rows, strict=True)).items()))
+        for start in range(0, len(queues), INPUTS_AT_A_TIME):
+            yield from _in_turns(queues[start : start + INPUTS_AT_A_TIME])
+
+    return [
+        question
+        for answer, row in _in_turns([list(answers(task)) for task in by_task])
+        for question in questions_on(table, row, answer, rubrics[table["task"][row]])
     ]
-    questions: list[Question] = []
-    for turn in zip_longest(*samples):
-        for positions in filter(None, turn):
-            distinct = dict(zip(answer_keys(table, positions), positions, strict=True))
-            for answer in sorted(distinct, key=chance):
-                questions += _questions(table, distinct[answer], answer, rubrics)
-    return questions
 
 
-def _questions(
-    table: Table, row: int, answer: str, rubrics: Mapping[str, Rubric]
-) -> Iterator[Question]:
-    task = table["task"][row]
-    rubric = rubrics[task]
+def _in_turns(queues: Sequence[Sequence[T]]) -> Iterator[T]:
+    return (one for turn in zip_longest(*queues) for one in turn if one is not None)
+
+
+def questions_on(table: Table, row: int, answer: str, rubric: Rubric) -> list[Question]:
+    """A question for each of the rubric's criteria, or one for the whole answer."""
     context = {
         name: texts
-        for name in rubric.columns()
-        if name in table and not _gives_away(name) and (texts := texts_of(table[name][row]))
+        for name in ("turn", *rubric.columns())
+        if name in table
+        and not _gives_away(name, table[name][row])
+        and (texts := texts_of(table[name][row]))
     }
+    task, item, prediction = (table[name][row] for name in ("task", "id", "prediction"))
     criteria: list[str | None] = [*rubric.criteria]
-    for criterion in criteria or [None]:
-        prediction = table["prediction"][row]
-        yield Question(task, table["id"][row], answer, prediction, context, rubric, criterion)
+    return [
+        Question(task, item, answer, prediction, context, rubric, criterion)
+        for criterion in criteria or [None]
+    ]
 
 
-def _gives_away(column: str) -> bool:
-    return column.partition("_")[0] in ("system", "judge", "human")
+def _gives_away(column: str, cell: Any) -> bool:
+    """The system, a verdict or another person's score would sway the rater."""
+    role = role_of(column)
+    return column == "system" or role == "judge" or (role == "human" and type(cell) in (int, float))

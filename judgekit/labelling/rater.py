@@ -1,41 +1,63 @@
-"""One rater at work on one run: what to ask, and what has been answered."""
+"""One person's labels on one run: reading them, and adding to them."""
 
-import getpass
 import os
 import re
-import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from judgekit.core.errors import InputError, alternatives
+from judgekit.agreement.paired import counted
+from judgekit.core.errors import InputError
+from judgekit.core.table import Table
 from judgekit.core.writing import to_json
-from judgekit.judge.rubric import Rubric, built_in_rubrics, load_rubric
-from judgekit.labelling.questions import Question, draw_questions, question_key
-from judgekit.options.label import LabelOptions
-from judgekit.runs.folder import RUN, read_run
-from judgekit.runs.labels import Label, labels_path, read_labels
-from judgekit.runs.run import Run
+from judgekit.judge.rubric import Rubric
+from judgekit.labelling.questions import Question
+from judgekit.labelling.rubrics import keep_rubrics
+from judgekit.runs.labels import Labels, labels_path, read_rater
 
 
-@dataclass
-class Sitting:
-    rater: str
-    path: Path
-    questions: list[Question]
-    verdicts: dict[str, str]
-    """This rater's, by question key."""
-    judged: bool
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+def rater_name(given: str) -> str:
+    """In lower case, because some file systems would give Ana and ana the same file."""
+    return re.sub(r"[\s\u200c]+", "-", given.strip().lower())
 
-    def remaining(self) -> int:
-        return sum(question.key not in self.verdicts for question in self.questions)
 
-    def save(self, labels: Sequence[Label]) -> None:
-        """On disk before this returns."""
+@dataclass(frozen=True)
+class Rater:
+    name: str
+    folder: Path
+    table: Table
+
+    @classmethod
+    def named(cls, given: str, folder: Path, table: Table, rubrics: Iterable[Rubric]) -> Self:
+        name = rater_name(given)
+        if not re.fullmatch(r"\w[\w-]{0,39}", name) or name == "raters":
+            raise InputError(
+                f"The rater {name!r} cannot name a file and a column. Use up to 40 letters, "
+                "digits, hyphens or underscores."
+            )
+        if f"judge_{name}" in table or any(name in rubric.criteria for rubric in rubrics):
+            raise InputError(
+                f"The rater's column, human_{name}, would be taken for a criterion of this run. "
+                "Give the rater another name."
+            )
+        return cls(name, folder, table)
+
+    @property
+    def path(self) -> Path:
+        return labels_path(self.folder, self.name)
+
+    def verdicts(self) -> dict[tuple[str, str | None], str | None]:
+        """By `Question.slot`, oldest first. They are read anew, as another command may add some."""
+        return {slot: label.verdict for slot, label in read_rater(self.path, self.table).items()}
+
+    def save(self, verdicts: Sequence[tuple[Question, str | None]]) -> None:
+        """The labels are on disk when this returns. A verdict of None removes a label."""
+        keep_rubrics(self.folder, {asked.task: asked.rubric for asked, _ in verdicts}.values())
+        labels = (question.label(verdict) for question, verdict in verdicts)
         lines = "".join(to_json(label.model_dump(exclude_defaults=True)) + "\n" for label in labels)
         self.path.parent.mkdir(exist_ok=True)
-        with self._lock, self.path.open("a+b", buffering=0) as file:
+        with self.path.open("a+b", buffering=0) as file:
             size, data = file.tell(), lines.encode(errors="backslashreplace")
             file.seek(max(size - 1, 0))
             if file.read(1) not in (b"", b"\n"):  # An editor may have dropped the last line end.
@@ -44,75 +66,17 @@ class Sitting:
                 file.truncate(size)  # Half a line would make the file unreadable.
                 raise OSError(f"no space left for {self.path}")
             os.fsync(file.fileno())
-            self.verdicts |= _verdicts(labels)
 
 
-def open_sitting(options: LabelOptions) -> Sitting:
-    folder = Path(options.run)
-    if not (folder / RUN).exists():
-        raise InputError(
-            f"{folder} is not a run folder. To label an answers file, make one first: "
-            "judgekit score --predictions FILE --out DIR"
-        )
-    source, by_rater = read_run(folder), read_labels(folder)
-    rater = _rater_name(options.rater, source)
-    earlier = {label.task: label.rubric for labels in by_rater.values() for label in labels}
-    rubrics = {task: _rubric(source, task, options, earlier) for task in _tasks(source, options)}
-    # A sheet may have been written with any sample.
-    items = len(source.table) if options.from_sheet else options.items
-    questions = draw_questions(source.table, rubrics, items, options.seed)
-    if not questions:
-        raise InputError(f"{folder} has no answers to label. Finish the run first.")
-    verdicts = _verdicts(by_rater.get(rater, []))
-    return Sitting(rater, labels_path(folder, rater), questions, verdicts, "judge" in source.table)
+def holds(labels: Labels, verdicts: Iterable[tuple[Question, str]]) -> bool:
+    """Whether each of these verdicts is among a rater's labels."""
+    saved = {slot: label.verdict for slot, label in labels.items()}
+    return all(saved.get(question.slot) == verdict for question, verdict in verdicts)
 
 
-def _verdicts(labels: Sequence[Label]) -> dict[str, str]:
-    return {question_key(label.answer, label.criterion): label.verdict for label in labels}
-
-
-def _rater_name(given: str | None, source: Run) -> str:
-    # In lower case, as some file systems would give Ana and ana one file.
-    name = (given or re.sub(r"\W", "-", getpass.getuser())).lower()
-    if not re.fullmatch(r"\w[\w-]{0,39}", name) or name == "raters":
-        raise InputError(
-            f"{name!r} cannot name a file and a column. Give --rater up to 40 letters, digits, "
-            "hyphens or underscores."
-        )
-    if f"judge_{name}" in source.table:
-        raise InputError(
-            f"The run has a column judge_{name}, so human_{name} would be taken for a criterion. "
-            "Give --rater another name."
-        )
-    return name
-
-
-def _tasks(source: Run, options: LabelOptions) -> list[str]:
-    known = list(dict.fromkeys(source.table["task"]))
-    for task in options.task:
-        if task not in known:
-            raise InputError(f"{source.name} has no task {task!r}.{alternatives(task, known)}")
-    tasks = list(options.task) or [task for task in known if source.task(task).kind == "generation"]
-    if not tasks:
-        raise InputError(
-            f"{source.name} has no free-text task. To label another, name it: --task {known[0]}"
-        )
-    return tasks
-
-
-def _rubric(source: Run, task: str, options: LabelOptions, earlier: dict[str, str]) -> Rubric:
-    of_run = (source.settings.get("rubrics") or {}).get(task)
-    named = options.rubric or of_run or earlier.get(task, "correctness")
-    if not options.rubric and named not in built_in_rubrics() and not Path(named).is_file():
-        raise InputError(f"{task} is rated by the rubric {named}. Give its file with --rubric.")
-    rubric = load_rubric(named)
-    if rubric.is_pairwise:
-        raise InputError(
-            f"The rubric {rubric.name} compares two answers. Give one that grades one."
-        )
-    if earlier.get(task, rubric.name) != rubric.name:
-        raise InputError(
-            f"{task} has labels by the rubric {earlier[task]}, which cannot be averaged with "
-            f"{rubric.name}'s. Pass that --rubric, or move {source.name}/labels away."
-        )
-    return rubric
+def how_many(questions: Sequence[Question]) -> str:
+    """Such as "4 answers", or "4 answers (12 labels, one for each criterion)"."""
+    answers = counted(len({question.answer for question in questions}), "answer")
+    if not any(question.criterion for question in questions):
+        return answers
+    return f"{answers} ({counted(len(questions), 'label')}, one for each criterion)"

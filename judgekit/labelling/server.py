@@ -2,7 +2,8 @@
 
 import secrets
 import string
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Sequence
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -10,7 +11,9 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from judgekit.core.errors import InputError
-from judgekit.labelling.rater import Sitting
+from judgekit.core.writing import to_json
+from judgekit.labelling.questions import Question, instructions
+from judgekit.labelling.rater import Rater
 from judgekit.readers.text_files import parse_json
 from judgekit.report.page.shell import render_page
 
@@ -22,15 +25,16 @@ class LabelServer(ThreadingTCPServer):
 
     allow_reuse_address = daemon_threads = True
 
-    def __init__(self, sitting: Sitting, port: int) -> None:
+    def __init__(self, rater: Rater, questions: Sequence[Question], port: int) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise InputError(
                 f"Cannot listen on port {port} ({error.strerror}). Leave out --port."
             ) from None
-        self.sitting = sitting
-        self.questions = {question.key: question for question in sitting.questions}
+        self.rater = rater
+        self.questions = {question.key: question for question in questions}
+        self._saving = threading.Lock()
         # Other sites, and other users of this machine, cannot guess it.
         self.secret_path = f"/{secrets.token_urlsafe(16)}"
         self.url = f"http://127.0.0.1:{self.server_address[1]}{self.secret_path}"
@@ -38,35 +42,44 @@ class LabelServer(ThreadingTCPServer):
     def page(self) -> str:
         shared: dict[str, dict[str, Any]] = {}
 
-        def share(part: dict[str, Any]) -> int:
+        def share(**part: Any) -> int:
+            """A long text is sent once, however many questions show it."""
             return int(shared.setdefault(repr(part), part | {"at": len(shared)})["at"])
 
+        verdicts = self.rater.verdicts()
         questions = [
             {
-                "key": question.key,
-                "prediction": question.prediction,
-                "context": share({"fields": list(question.context.items())}),
+                "key": asked.key,
+                "answer": share(key=asked.answer, text=asked.prediction),
+                "context": share(fields=list(asked.context.items())),
                 "scale": share(
-                    {
-                        "instructions": question.instructions(),
-                        "choices": shortcuts(question.rubric.scores()),
-                    }
+                    name=asked.criterion or asked.rubric.name,
+                    instructions=instructions(asked.rubric),
+                    criterion=asked.rubric.criteria.get(asked.criterion or ""),
+                    choices=shortcuts(asked.rubric.scores()),
                 ),
-                "verdict": self.sitting.verdicts.get(question.key),
+                "verdict": verdicts.get(asked.slot),
             }
-            for question in self.sitting.questions
+            for asked in self.questions.values()
         ]
-        data = {"questions": questions, "shared": list(shared.values())}
-        return render_page(
-            Path(__file__).parent / "assets" / "label.html",
-            data,
-            connects=True,
-            rater=self.sitting.rater,
-        )
+        positions = {asked.slot: at for at, asked in enumerate(self.questions.values())}
+        visited = [positions[slot] for slot in verdicts if slot in positions]
+        data = {"questions": questions, "shared": list(shared.values()), "visited": visited}
+        template = Path(__file__).parent / "assets" / "label.html"
+        return render_page(template, data, connects=True, rater=self.rater.name)
+
+    def save(self, question: Question, verdict: str | None, shown: str | None) -> str | None:
+        """Returns the label that is on disk. One that the page has not `shown` is left as it is."""
+        with self._saving:
+            saved = self.rater.verdicts().get(question.slot)
+            if saved != shown or saved == verdict:
+                return saved
+            self.rater.save([(question, verdict)])
+            return verdict
 
 
 def shortcuts(words: Iterable[str]) -> list[tuple[str, str | None]]:
-    """Each verdict with its key: its first character if that is free, as 1 is not for 10."""
+    """Each verdict with its key, which is its first character unless a shorter verdict has that."""
     words = list(words)
     keys: dict[str, str | None] = {}
     for word in sorted(words, key=len):
@@ -80,8 +93,12 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        if self._admitted():
+        if not self._admitted():
+            return
+        try:
             self._reply(HTTPStatus.OK, self.server.page(), "text/html")
+        except InputError as error:
+            self._reply(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
 
     def do_POST(self) -> None:
         if not self._admitted():
@@ -89,16 +106,18 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             length = int(self.headers.get("Content-Length", ""))
             sent = parse_json(self.rfile.read(length if 0 < length <= _MAX_BODY else 0))
-            label = self.server.questions[sent["key"]].label(sent["verdict"])
+            question, verdict = self.server.questions[sent["key"]], sent["verdict"]
+            question.label(verdict)
         except (ValueError, KeyError, TypeError):
             self._reply(HTTPStatus.BAD_REQUEST, "That is not a label for this sample.")
             return
         try:
-            self.server.sitting.save([label])
-        except OSError as error:
-            self._reply(HTTPStatus.INSUFFICIENT_STORAGE, f"{error}.")
+            saved = self.server.save(question, verdict, sent.get("shown"))
+        except (OSError, InputError) as error:
+            self._reply(HTTPStatus.INSUFFICIENT_STORAGE, str(error))
         else:
-            self._reply(HTTPStatus.OK, "Saved.")
+            status = HTTPStatus.OK if saved == verdict else HTTPStatus.CONFLICT
+            self._reply(status, to_json({"verdict": saved}), "application/json")
 
     def _admitted(self) -> bool:
         """The host check stops a site that points its own name at this machine."""
@@ -124,4 +143,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Silent: a request's path holds the secret."""
+        """Nothing is logged, because a request's path holds the secret."""

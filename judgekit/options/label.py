@@ -11,22 +11,44 @@ PANEL = "Spreadsheet"
 @dataclass(frozen=True)
 class LabelOptions(Options):
     run: PathLike = argument("A run folder.", metavar="RUN")
-    rater: str | None = option(None, "Who is labelling. Default: your login.", metavar="NAME")
+    rater: str | None = option(
+        None,
+        "Who gives the labels. Default: the name in the sheet or, on the page, your login name.",
+        metavar="NAME",
+    )
     items: int = option(
-        50, "Inputs to sample from each task. Raising it keeps the rest.", metavar="N", minimum=1
+        50,
+        "How many inputs to sample from each task. A larger sample contains a smaller one.",
+        metavar="N",
+        minimum=1,
     )
-    task: Sequence[str] = option((), "Only this task of the run.", metavar="NAME")
+    task: Sequence[str] = option((), "Label only this task of the run.", metavar="NAME")
     rubric: PathLike | None = option(
-        None, "Sets the scale. Default: the run's, else correctness.", metavar="NAME_OR_FILE"
+        None,
+        "The instructions and scale. Default: the rubric of the run's labels, or else the "
+        "judge's, or else correctness.",
+        metavar="NAME_OR_FILE",
     )
-    seed: int = option(0, "Seeds the sample.", metavar="N", minimum=0)
+    seed: int = option(0, "The same seed gives the same sample.", metavar="N", minimum=0)
     port: int = option(
-        0, "On 127.0.0.1; 0 takes a free one.", metavar="N", minimum=0, maximum=65535
+        0,
+        "The page's port on 127.0.0.1. 0 takes a free one.",
+        metavar="N",
+        minimum=0,
+        maximum=65535,
     )
     to_sheet: PathLike | None = option(
         None, "Write the sample to a .xlsx or .csv file.", metavar="FILE", panel=PANEL
     )
     from_sheet: PathLike | None = option(
-        None, "Save the labels in such a file.", metavar="FILE", panel=PANEL
+        None, "Read a filled-in sheet, and save its labels in the run.", metavar="FILE", panel=PANEL
     )
-    encoding: str = option("utf-8", "Of a .csv file that is read.", metavar="NAME", panel=PANEL)
+    replace: bool = option(
+        False, "Let the sheet change labels that its rater has already saved.", panel=PANEL
+    )
+    sheet: str | None = option(
+        None, "The worksheet to read, in a workbook that has several.", metavar="NAME", panel=PANEL
+    )
+    encoding: str = option(
+        "utf-8", "The encoding of a .csv file that is read.", metavar="NAME", panel=PANEL
+    )

@@ -1,18 +1,26 @@
-"""People's labels in a run folder: `labels/RATER.jsonl`, in which the last word counts."""
+"""People's labels in a run folder: `labels/RATER.jsonl`, in which the last line counts."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
+from itertools import count, repeat
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from pydantic import Field, ValidationError
 
+from judgekit.agreement.paired import counted
 from judgekit.core.errors import InputError
 from judgekit.core.records import Record
 from judgekit.core.table import Table
 from judgekit.core.writing import to_json
+from judgekit.metrics.metric import role_of
 from judgekit.readers.text_files import read_json_lines
 from judgekit.runs.run import Run
+
+_IN_EVERY_KEY = ("task", "id", "input", "references", "prediction")
+_IN_THE_KEY_IF_FILLED = ("turn", "conversation", "contexts")
 
 
 class Label(Record):
@@ -21,75 +29,221 @@ class Label(Record):
     answer: str
     """From `answer_keys`."""
     rubric: str
+    fingerprint: str | None = None
+    """Of the rubric's content. Labels from judgekit 0.1.0 have only the rubric's name."""
     criterion: str | None = None
     criteria: int = 1
-    """How many the rubric has. An answer counts once each of them is labelled."""
-    verdict: str
-    score: float = Field(ge=0, le=1)
+    """How many the rubric has."""
+    verdict: str | None
+    """None removes the rater's earlier label."""
+    score: float | None = Field(ge=0, le=1)
+
+    def is_by(self, rubric: str, fingerprint: str | None) -> bool:
+        if self.fingerprint and fingerprint:
+            return self.fingerprint == fingerprint
+        return self.rubric == rubric
+
+
+Labels = dict[tuple[str, str | None], Label]
+"""One rater's labels by answer key and criterion, oldest first."""
 
 
 def is_human(column: str) -> bool:
-    """Whether it holds people's labels: `human`, or one rater's or criterion's `human_NAME`."""
-    return column.partition("_")[0] == "human"
+    return role_of(column) == "human"
 
 
-def answer_keys(table: Table, rows: Sequence[int]) -> list[str]:
+def answer_keys(
+    table: Table, rows: Sequence[int], further: Sequence[str] = _IN_THE_KEY_IF_FILLED
+) -> list[str]:
     """A hash of what a rater saw: equal answers share a label, and a changed one loses it."""
-    columns = [table.get(name) for name in ("task", "id", "input", "references", "prediction")]
-    texts = (to_json([column[row] for column in columns]) for row in rows)
-    return [blake2b(text.encode(errors="replace"), digest_size=8).hexdigest() for text in texts]
+    always = [table.get(name) for name in _IN_EVERY_KEY]
+    present = [(name, table[name]) for name in further if name in table]
+
+    def key(row: int) -> str:
+        filled = [[name, own[row]] for name, own in present if own[row] not in (None, "", [])]
+        text = to_json([column[row] for column in always] + filled)
+        return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+    return [key(row) for row in rows]
+
+
+def longer_keys(table: Table, rows: Sequence[int]) -> dict[str, list[str]]:
+    """The keys of judgekit 0.1.0 leave out turns and contexts. This maps them to the full keys."""
+    found: dict[str, list[str]] = {}
+    if any(name in table for name in _IN_THE_KEY_IF_FILLED):
+        for short, full in zip(answer_keys(table, rows, ()), answer_keys(table, rows), strict=True):
+            found.setdefault(short, []).append(full)
+    return found
 
 
 def labels_path(folder: Path, rater: str) -> Path:
     return folder / "labels" / f"{rater}.jsonl"
 
 
-def read_labels(folder: Path) -> dict[str, list[Label]]:
-    """Each rater's labels, in the order given."""
-    return {path.stem: _read_file(path) for path in sorted(folder.glob("labels/*.jsonl"))}
+def read_labels(folder: Path, table: Table) -> dict[str, Labels]:
+    """The labels that count, for each rater who has any."""
+    paths = sorted(folder.glob("labels/[!.]*.jsonl"))
+    return {path.stem: labels for path in paths if (labels := read_rater(path, table))}
 
 
-def _read_file(path: Path) -> list[Label]:
-    labels = []
+def read_rater(path: Path, table: Table) -> Labels:
+    lines = list(_read_lines(path)) if path.exists() else []
+    longer = longer_keys(table, _rows_of([one for one in lines if not one.fingerprint], table))
+    latest: Labels = {}
+    for label in lines:
+        for answer in (
+            [label.answer] if label.fingerprint else longer.get(label.answer, [label.answer])
+        ):
+            latest.pop((answer, label.criterion), None)
+            if label.score is not None:
+                latest[answer, label.criterion] = label
+    return latest
+
+
+def _read_lines(path: Path) -> Iterator[Label]:
     for number, row in read_json_lines(path):
         try:
-            labels.append(Label.model_validate(row))
+            yield Label.model_validate(row)
         except ValidationError:
-            raise InputError(f"{path}, line {number}: not a label. Delete the line.") from None
-    return labels
+            raise InputError(f"{path}, line {number} is not a label. Delete the line.") from None
 
 
-def merge_labels(source: Run) -> None:
-    """Add `human_RATER` for each rater, and `human` as their mean."""
-    by_rater = read_labels(source.folder) if source.folder else {}
-    items = {(label.task, label.id) for labels in by_rater.values() for label in labels}
-    if not items:
+def _rows_of(labels: Sequence[Label], table: Table) -> list[int]:
+    """The rows of every input that has one of these labels."""
+    if not (items := {(label.task, label.id) for label in labels}):
+        return []
+    pairs = zip(table["task"], table["id"], strict=True)
+    return [row for row, item in enumerate(pairs) if item in items]
+
+
+def merge_labels(run: Run) -> None:
+    """Give the run a new table that has the labels' columns. A second call changes nothing."""
+    by_rater = read_labels(run.folder, run.table) if run.folder else {}
+    if not by_rater:
         return
-    table = source.table
-    identities = enumerate(zip(table["task"], table["id"], strict=True))
-    rows = [row for row, item in identities if item in items]
+    notes = _keep_one_rubric(by_rater, run)
+    table = run.table
+    rows = _rows_of([label for own in by_rater.values() for label in own.values()], table)
     keys = dict(zip(rows, answer_keys(table, rows), strict=True))
-    # The file's own labels may be on any scale, so they are not averaged with these.
-    for name in [name for name in table.columns if is_human(name)]:
-        table.columns[f"original_{name}"] = table.columns.pop(name)
-        source.notes.append(f"The rows' own {name!r} column is now 'original_{name}'.")
     scores = {rater: _scores(labels) for rater, labels in by_rater.items()}
-    columns = [[own.get(keys.get(row, "")) for row in range(len(table))] for own in scores.values()]
-    given = ([score for score in row if score is not None] for row in zip(*columns, strict=True))
-    table.columns["human"] = [fmean(row) if row else None for row in given]
-    table.columns |= {f"human_{rater}": own for rater, own in zip(scores, columns, strict=True)}
-    labelled = len(table) - table["human"].count(None)
-    source.notes.append(f"'human' holds labels by {', '.join(scores)} on {labelled:,} rows.")
-    if stale := len({key for own in scores.values() for key in own} - set(keys.values())):
-        source.notes.append(f"{stale:,} labelled answers are no longer in the run.")
+    if added := _columns(scores, keys, len(table)):
+        run.table = _beside_the_users_columns(table, added, notes)
+        labelled = counted(len(table) - added["human"].count(None), "row")
+        notes.append(f"'human' holds labels by {', '.join(scores)} on {labelled}.")
+    notes += _gaps(scores, keys, table)
+    run.notes += [note for note in notes if note not in run.notes]
 
 
-def _scores(labels: list[Label]) -> dict[str, float]:
-    latest: dict[str, dict[str | None, Label]] = {}
-    for label in labels:
-        latest.setdefault(label.answer, {})[label.criterion] = label
-    return {
-        answer: fmean(label.score for label in own.values())
-        for answer, own in latest.items()
-        if all(label.criteria == len(own) for label in own.values())
-    }
+def _keep_one_rubric(by_rater: dict[str, Labels], run: Run) -> list[str]:
+    """Drop labels by a second rubric, which can arrive in a file from another copy of the run."""
+    notes = []
+    everyone = [label for own in by_rater.values() for label in own.values()]
+    for task in dict.fromkeys(label.task for label in everyone):
+        labels = [label for label in everyone if label.task == task]
+        judged_by = run.signature(task, "judge").get("rubric", "")
+        name, _, fingerprint = judged_by.rpartition("@")
+        used = Counter((label.rubric, label.fingerprint) for label in labels)
+        kept = (name, fingerprint or None)
+        if not any(label.is_by(*kept) for label in labels):
+            kept = max(used, key=lambda rubric: (bool(rubric[1]), used[rubric]))
+            if judged_by:
+                notes.append(
+                    f"{task}: people used the rubric {'@'.join(filter(None, kept))} and the judge "
+                    f"used {judged_by}, so they did not answer the same question."
+                )
+        for rater, own in by_rater.items():
+            others = [key for key, one in own.items() if one.task == task and not one.is_by(*kept)]
+            for key in others:
+                del own[key]
+            if others:
+                notes.append(
+                    f"{task}: left out {counted(len(others), 'label')} by {rater}, made with "
+                    f"another rubric than {'@'.join(filter(None, kept))}."
+                )
+        worth = {(label.verdict, label.score) for label in labels if label.is_by(*kept)}
+        if len(worth) > len(dict(worth)):
+            notes.append(
+                f"{task}: the labels mix two scales, as the rubric was edited between them. "
+                "Move the run's labels folder away, and label again."
+            )
+    return notes
+
+
+_Scores = dict[str, dict[str | None, float]]
+"""One rater's scores by answer key and criterion. The whole answer's is under None."""
+
+
+def _scores(labels: Labels) -> _Scores:
+    found: _Scores = {}
+    for (answer, criterion), label in labels.items():
+        found.setdefault(answer, {})[criterion] = label.score or 0.0
+    # The judge's score is a mean over all criteria, so a mean over fewer cannot be held against it.
+    for (answer, _), label in labels.items():
+        if len(own := found[answer]) == label.criteria and None not in own:
+            own[None] = fmean(own.values())
+    return found
+
+
+def _columns(scores: dict[str, _Scores], keys: dict[int, str], size: int) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for row, key in keys.items():
+        ratings: dict[str | None, dict[str, float]] = {}
+        for rater, own in scores.items():
+            for criterion, score in own.get(key, {}).items():
+                ratings.setdefault(criterion, {})[rater] = score
+        if not ratings:
+            continue
+        whole = ratings.pop(None, {})
+        cells: dict[str, Any] = {"human": fmean(whole.values()) if whole else None}
+        cells |= {f"human_{rater}": score for rater, score in whole.items()}
+        cells |= {f"human_{name}": fmean(own.values()) for name, own in ratings.items()}
+        cells |= {"human_raters": ratings} if ratings else {}
+        for name, cell in cells.items():
+            if name not in columns:
+                columns[name] = [None] * size
+            columns[name][row] = cell
+    return dict(sorted(columns.items()))
+
+
+def _beside_the_users_columns(table: Table, added: dict[str, list[Any]], notes: list[str]) -> Table:
+    """The user's own human scores may be on any scale, so they move to columns of a new name.
+
+    A task that has no labels keeps them under their first name too.
+    """
+    labels = zip(table["task"], added["human"], Table(added).get("human_raters"), strict=True)
+    tasks = {task for task, whole, by_criterion in labels if whole is not None or by_criterion}
+    columns = dict(table.columns)
+    human = Table({name: own for name, own in columns.items() if role_of(name) == "human"})
+    for name in dict.fromkeys([*added, *human.numeric_columns(), "human_raters"]):
+        cells = zip(table["task"], added.get(name) or repeat(None), table.get(name), strict=False)
+        merged = [label if task in tasks else own for task, label, own in cells]
+        if name in table and table[name] != merged:
+            names = (f"original_{name}" + (f"_{n}" if n > 1 else "") for n in count(1))
+            free = next(one for one in names if one not in columns)
+            columns[free] = columns.pop(name)
+            notes.append(f"The rows' own {name!r} column is named {free!r} here.")
+        if name in added or any(cell is not None for cell in merged):
+            columns[name] = merged
+    return Table(columns)
+
+
+def _gaps(scores: dict[str, _Scores], keys: dict[int, str], table: Table) -> Iterator[str]:
+    """What a reader must know about labels that are unfinished or out of date."""
+    present = set(keys.values())
+    for rater, own in scores.items():
+        if partial := sum(None not in own[key] for key in own.keys() & present):
+            yield (
+                f"{rater} left a criterion blank on {counted(partial, 'answer')}. These count for "
+                "the criteria that have a label, but not for 'human'."
+            )
+    labelled = {key for own in scores.values() for key in own}
+    predictions = table.get("prediction")
+    answered = [key for row, key in keys.items() if predictions[row] is not None]
+    shared = [key for key in answered if key in labelled]
+    if len(set(shared)) < len(shared) < len(answered):
+        yield (
+            "Some inputs have a label on only part of their answers. Equal answers share a label, "
+            "so common answers weigh too much in 'human' until those inputs are finished."
+        )
+    if stale := len(labelled - present):
+        yield f"Left out: labels on {counted(stale, 'answer')} no longer in the run."

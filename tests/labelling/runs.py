@@ -2,9 +2,16 @@
 
 import csv
 import json
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
+
+from playwright.sync_api import expect
 
 import judgekit
+from judgekit.commands.label import open_server
+from judgekit.options.label import LabelOptions
+from judgekit.runs.opening import read_source
 
 
 def make_run(predictions=("right", "wrong"), inputs=3, **more):
@@ -34,3 +41,37 @@ def write_csv(name, rows, **dialect):
         writer.writeheader()
         writer.writerows(rows)
     return name
+
+
+def column(name, run="run"):
+    return read_source(run).table[name]
+
+
+def notes():
+    return " ".join(read_source("run").notes)
+
+
+def truthful(row):
+    return "yes" if row["answer"] == "right" else "no"
+
+
+@contextmanager
+def serving(server):
+    with server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def label_server(**options):
+    return serving(open_server(LabelOptions("run", rater="ana", **options)))
+
+
+def press(page, key, count=None):
+    """After a pause, as the page takes two quick presses for one."""
+    page.wait_for_timeout(320)
+    page.keyboard.press(key)
+    if count:
+        expect(page.locator("#count")).to_contain_text(count)

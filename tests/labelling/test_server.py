@@ -6,32 +6,15 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
-from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
 
 from judgekit.core.errors import InputError
-from judgekit.labelling.rater import open_sitting
 from judgekit.labelling.server import LabelServer, shortcuts
-from judgekit.options.label import LabelOptions
 from judgekit.runs.opening import read_source
 from tests.browser import HOSTILE
-from tests.labelling.runs import make_run, saved
-
-
-@contextmanager
-def serving(server):
-    with server:
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-
-
-def label_server(**options):
-    return serving(LabelServer(open_sitting(LabelOptions("run", rater="ana", **options)), 0))
+from tests.labelling.runs import label_server, make_run, press, saved, serving
 
 
 @contextmanager
@@ -52,11 +35,6 @@ def post(server, body=None, path=None, **headers):
         return connection.getresponse().status
 
 
-def press(page, key, count):
-    page.keyboard.press(key)
-    expect(page.locator("#count")).to_have_text(count)
-
-
 def test_labelling_by_keyboard_carries_on_after_a_restart(page):
     def rate(numbers):
         for done in numbers:
@@ -69,7 +47,7 @@ def test_labelling_by_keyboard_carries_on_after_a_restart(page):
         assert "secret" not in page.content()
         rate([1, 2, 3])
     unsaved = page.inner_text("#question")
-    page.keyboard.press("y")
+    press(page, "y")
     expect(page.locator("#problem")).to_contain_text("Not saved")
     with label_command() as second:
         page.goto(second)
@@ -79,9 +57,12 @@ def test_labelling_by_keyboard_carries_on_after_a_restart(page):
         page.keyboard.press("ArrowLeft")
         shown = {page.text_content("#answer .text")}
         assert page.locator("img").count() == 0
-        page.keyboard.press("ArrowLeft")
-        assert shown | {page.text_content("#answer .text")} == {"right", HOSTILE}
-        assert page.locator("img").count() == 0
+        for _ in range(5):  # Back also reaches the answers from before the restart.
+            page.keyboard.press("ArrowLeft")
+            shown.add(page.text_content("#answer .text"))
+            assert page.locator("img").count() == 0
+        assert shown == {"right", HOSTILE}
+        assert page.is_disabled("#back")
     assert len(saved("ana")) == 6
     assert read_source("run").table["human"] == [1, 0] * 3
     assert set(page.requested) == {first, second}
@@ -100,11 +81,11 @@ def test_skipping_correcting_and_a_persian_keyboard(page):
         page.dispatch_event("body", "keydown", {"key": "۵", "code": "Digit5"})
         expect(page.locator("#count")).to_have_text("2 of 2 saved")
         page.keyboard.press("ArrowLeft")
-        assert page.inner_text("[aria-pressed=true]") == "2"
+        assert page.inner_text("[aria-pressed=true]") == "5"
         page.keyboard.press("4")
         expect(page.locator("#question")).to_contain_text("All labelled")
     assert [label["verdict"] for label in saved("ana")] == ["2", "5", "4"]
-    assert sorted(read_source("run").table["human"]) == [0.75, 1]
+    assert sorted(read_source("run").table["human"]) == [0.25, 0.75]
 
 
 class OtherSite(BaseHTTPRequestHandler):
@@ -143,14 +124,14 @@ def test_only_a_label_sent_to_the_printed_address_is_saved():
         assert not Path("run/labels").exists()
         assert post(server) == 200
         with pytest.raises(InputError, match=f"Cannot listen on port {port}"):
-            LabelServer(server.sitting, port)
+            LabelServer(server.rater, [], port)
 
 
 def test_a_label_that_cannot_be_written_is_not_counted():
     make_run()
     with label_server() as server:
         Path("run/labels").touch()
-        assert (post(server), server.sitting.remaining()) == (507, 6)
+        assert (post(server), server.rater.verdicts()) == (507, {})
 
 
 def test_each_verdict_has_a_key_of_its_own():

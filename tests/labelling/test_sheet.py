@@ -1,46 +1,19 @@
 import json
+import re
 from pathlib import Path
 
 import openpyxl
 import pytest
 
-from judgekit.runs.opening import read_source
-from tests.labelling.runs import make_run, read_csv, saved, write_csv
+from tests.labelling.runs import column, make_run, read_csv, saved, truthful, write_csv
 from tests.report.page.pages import report
-
-
-@pytest.fixture
-def sheet(cli):
-    def write(*options):
-        Path("out.csv").unlink(missing_ok=True)
-        assert cli("label", "run", "--to-sheet", "out.csv", *options).exit_code == 0
-        return read_csv("out.csv")
-
-    return write
-
-
-@pytest.fixture
-def hand_in(cli):
-    def read(rows, label, *options, **dialect):
-        name = write_csv("in.csv", [row | {"label": label(row)} for row in rows], **dialect)
-        return cli("label", "run", "--from-sheet", name, *options)
-
-    return read
-
-
-def truthful(row):
-    return "yes" if row["answer"] == "right" else "no"
-
-
-def column(name):
-    return read_source("run").table[name]
 
 
 def test_labels_become_the_human_column_for_agree_and_the_report(sheet, hand_in, cli):
     make_run(["right", "wrong", "right"])
     rows = sheet()
     assert len(rows) == 6  # Equal answers are asked once.
-    assert hand_in(rows[::-1], truthful, "--rater", "Ana", delimiter=";").exit_code == 0
+    assert hand_in(rows[::-1], truthful, rater="Ana", delimiter=";").exit_code == 0
     assert column("human") == column("human_ana") == [1, 0, 1] * 3
     result = json.loads(cli("agree", "run", "--target", "human", "--json").stdout)
     assert result["agreement"][0]["item"]["pearson"]["value"] == pytest.approx(1)
@@ -51,23 +24,13 @@ def test_labels_become_the_human_column_for_agree_and_the_report(sheet, hand_in,
 
 def test_raters_are_kept_apart_and_averaged(sheet, hand_in):
     make_run(inputs=2)
-    hand_in(sheet(), truthful, "--rater", "ana")
-    rows = sheet("--rater", "ana")
+    hand_in(sheet(), truthful)
+    rows = sheet()
     assert {row["label"] for row in rows} == {""}
-    hand_in(rows, lambda row: "TRUE" if row["input"] == "Question 0?" else "", "--rater", "ben")
+    hand_in(rows, lambda row: "TRUE" if row["input"] == "Question 0?" else "", rater="ben")
     assert column("human_ana") == [1, 0, 1, 0]
     assert column("human_ben") == [1, 1, None, None]
     assert column("human") == [1, 0.5, 1, 0]
-
-
-def test_the_sample_is_blind_random_and_grows_by_whole_inputs(sheet):
-    make_run(inputs=40)
-    few, more = sheet("--items", 5), sheet("--items", 20)
-    assert "secret" not in Path("out.csv").read_text(encoding="utf-8")
-    assert (len(few), more[:10]) == (10, few)
-    assert len({row["input"] for row in few}) == 5
-    assert {row["answer"] for row in more[::2]} == {"right", "wrong"}
-    assert {row["input"] for row in sheet("--items", 5, "--seed", 1)} != {r["input"] for r in few}
 
 
 def test_a_workbook_holds_formulas_as_text_and_comes_back(cli, sheet):
@@ -81,23 +44,14 @@ def test_a_workbook_holds_formulas_as_text_and_comes_back(cli, sheet):
         assert row[answer].data_type == "s"
         row[label].value = 4 if row[answer].value == "=1+1" else 1
     book.save("out.xlsx")
-    assert cli("label", "run", "--from-sheet", "out.xlsx", "--rubric", "summary").exit_code == 0
+    assert cli("label", "run", "--from-sheet", "out.xlsx", "--rater", "ana").exit_code == 0
     assert column("human") == [0.75, 0]
-
-
-def test_an_answer_counts_once_every_criterion_is_graded(sheet, hand_in):
-    make_run(inputs=1)
-    grades = {"faithfulness": "5", "coverage": "2.0", "fluency": "2"}
-    rows = sheet("--rubric", "summary-criteria")
-    rows.remove(next(row for row in rows if row["answer"] == "wrong"))
-    hand_in(rows, lambda row: grades[row["key"].partition("-")[2]], "--rubric", "summary-criteria")
-    assert column("human") == [(1 + 0.25 + 0.25) / 3, None]
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda rows: [*rows, rows[0] | {"answer": "maybe"}], "line 8: the label 'maybe' is not"),
+        (lambda rows: [*rows, rows[0] | {"answer": "maybe"}], "row 8: the label 'maybe' is not"),
         (lambda rows: [*rows, rows[0] | {"key": "k0"}], "no answer with the key 'k0'"),
         (lambda rows: [*rows, rows[0] | {"answer": "no"}], "gives this key another label"),
         (lambda rows: [row | {"answer": ""} for row in rows], "has no labels"),
@@ -112,43 +66,6 @@ def test_a_faulty_sheet_saves_nothing(change, message, sheet, hand_in):
     assert not Path("run/labels").exists()
 
 
-def test_labels_change_only_under_a_named_rater(sheet, hand_in, monkeypatch):
-    monkeypatch.setenv("LOGNAME", "ana")
-    make_run(inputs=1)
-    hand_in(sheet(), truthful)
-    assert "would change 1 of ana's labels" in hand_in(sheet(), lambda row: "y").stderr
-    assert column("human") == [1, 0]
-    path = Path("run/labels/ana.jsonl")
-    path.write_bytes(path.read_bytes().rstrip())  # As an editor may leave it.
-    hand_in(sheet(), lambda row: "y", "--rater", "ana")
-    assert (column("human"), len(saved("ana"))) == ([1, 1], 3)
-
-
-def test_a_changed_answer_loses_its_label(sheet, hand_in):
-    make_run(inputs=1)
-    hand_in(sheet(), truthful)
-    rows = Path("run/rows.jsonl")
-    rows.write_bytes(rows.read_bytes().replace(b'"wrong"', b'"other"'))
-    assert column("human") == [1, None]
-    assert "no longer in the run" in read_source("run").notes[-1]
-
-
-def test_the_files_own_labels_are_not_averaged_in(sheet, hand_in, cli):
-    make_run(inputs=1, human=5)
-    hand_in(sheet(), truthful)
-    assert (column("human"), column("original_human")) == ([1, 0], [5, 5])
-    assert [row[-2][:5] for row in report(cli, "run").tables("scores")[0][1:]] == ["1.000", "0.000"]
-
-
-def test_a_run_keeps_to_one_rubric(sheet, hand_in, cli):
-    make_run()
-    Path("mine.yaml").write_text("prompt: '{prediction}'\nscale: [0, 2]", encoding="utf-8")
-    hand_in(sheet("--rubric", "mine.yaml"), lambda row: "1", "--rubric", "mine.yaml")
-    assert column("human") == [0.5] * 6
-    for options, message in ([], "Give its file"), (["--rubric", "summary"], "cannot be averaged"):
-        assert message in cli("label", "run", "--to-sheet", "new.csv", *options).stderr
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -158,11 +75,107 @@ def test_a_run_keeps_to_one_rubric(sheet, hand_in, cli):
         (["run", "--task", "other"], "has no task 'other'"),
         (["run", "--rubric", "pairwise"], "compares two answers"),
         (["run", "--from-sheet", "x.csv"], "not both"),
-        (["run"], "exists and may hold labels"),
+        (["run"], "was left as it is"),
     ],
 )
 def test_bad_usage_is_named(arguments, message, cli):
     make_run(inputs=1)
-    Path("taken.csv").touch()
+    Path("taken.csv").write_text("key,label\nmine,", encoding="utf-8")
     done = cli("label", *arguments, "--to-sheet", "taken.csv")
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+def test_every_bad_label_is_named_at_once_by_its_row_in_the_spreadsheet(sheet, hand_in):
+    make_run(["one\n\ntwo\nthree", "four\nfive"], inputs=5)
+    labels = iter(["yes", "maybe", "no", "", "y", "N", "maybe", "7", "1", "no"])
+    done = hand_in(sheet(), lambda row: next(labels))
+    assert "rows 3, 8: the label 'maybe' is not one of yes, no" in done.stderr
+    assert "row 9: the label '7'" in done.stderr
+
+
+def test_a_sorted_sheet_keeps_each_rows_criterion_and_instructions(sheet, hand_in):
+    make_run()
+    rows = sorted(sheet("--rubric", "summary-criteria"), key=lambda row: row["key"][::-1])
+    assert all(f"{row['criterion'].title()}. 5:" in row["instructions"] for row in rows)
+    grades = {"faithfulness": "۵", "coverage": "2.0", "fluency": "2,0"}
+    assert hand_in(rows, lambda row: grades[row["criterion"]]).exit_code == 0
+    assert (column("human"), column("human_coverage")) == ([0.5] * 6, [0.25] * 6)
+
+
+def test_a_sheet_is_saved_under_its_rater_and_never_under_the_login(sheet, hand_in, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "login")
+    make_run(inputs=10)
+    assert "Add --rater NAME" in hand_in(sheet(), truthful, rater=None).stderr
+    rows = sheet("--rater", "Ana")
+    assert "is ana's sheet, but --rater says ben" in hand_in(rows, truthful, rater="ben").stderr
+    mixed = [rows[0] | {"rater": "ben"}, *rows[1:]]
+    assert "several raters: ana, ben" in hand_in(mixed, truthful, rater=None).stderr
+    assert not Path("run/labels").exists()
+    assert hand_in(rows, truthful, rater=None).exit_code == 0
+    assert [path.name for path in Path("run/labels").iterdir()] == ["ana.jsonl"]
+    assert "does not count twice" in hand_in(sheet(), truthful, rater="anna").stderr
+
+
+def test_labels_are_replaced_only_when_asked(sheet, hand_in):
+    make_run(inputs=1)
+    hand_in(sheet(), truthful)
+    assert "0 new, 0 replaced, 2 already saved" in hand_in(sheet(), truthful).stderr
+    refused = hand_in(sheet(), lambda row: "y")
+    assert (refused.exit_code, "would change 1 of ana's labels" in refused.stderr) == (2, True)
+    assert column("human") == [1, 0]
+    path = Path("run/labels/ana.jsonl")
+    path.write_bytes(path.read_bytes().rstrip())  # As an editor may leave it.
+    assert "1 replaced" in hand_in(sheet(), lambda row: "y", "--replace").stderr
+    assert (column("human"), len(saved("ana"))) == ([1, 1], 3)
+
+
+def test_a_new_sheet_replaces_only_one_whose_work_is_saved(cli):
+    def write():
+        return cli("label", "run", "--to-sheet", "out.csv", "--rater", "ana")
+
+    make_run()
+    assert write().exit_code == write().exit_code == 0
+    rows = [row | {"label": "yes"} for row in read_csv("out.csv")]
+    write_csv("out.csv", rows)
+    assert "labels that are not saved" in write().stderr
+    assert cli("label", "run", "--from-sheet", "out.csv").exit_code == 0
+    write_csv("out.csv", [row | {"remark": "unsure"} for row in rows])
+    assert "was left as it is" in write().stderr
+    write_csv("out.csv", rows)
+    assert (write().exit_code, read_csv("out.csv")[0]["label"]) == (0, "")
+
+
+def test_the_flag_that_an_error_advises_exists(cli):
+    make_run(inputs=1)
+    cli("label", "run", "--to-sheet", "out.xlsx", "--rater", "ana")
+    book = openpyxl.load_workbook("out.xlsx")
+    book.active.cell(2, [cell.value for cell in book.active[1]].index("label") + 1, "yes")
+    book.copy_worksheet(book.active)
+    book.save("out.xlsx")
+    error = cli("label", "run", "--from-sheet", "out.xlsx").stderr
+    advice = re.search(r"(--sheet) '(.*?)'", error).groups()
+    assert cli("label", "run", "--from-sheet", "out.xlsx", *advice).exit_code == 0
+    assert len(saved("ana")) == 1
+    assert "was left as it is" in cli("label", "run", "--to-sheet", "out.xlsx").stderr
+
+
+def test_an_option_that_has_no_effect_says_so(cli, sheet, hand_in):
+    def unused(done):
+        assert done.exit_code == 0
+        return set(re.findall(r"--(\w+)(?=.* no effect)", done.stderr))
+
+    make_run()
+    flags = ["--port", 9, "--replace", "--sheet", "a", "--encoding", "utf-8-sig", "--seed", 1]
+    written = cli("label", "run", "--to-sheet", "new.csv", *flags)
+    assert unused(written) == {"port", "replace", "sheet", "encoding"}
+    read = hand_in(sheet(), truthful, *flags, "--items", 1)
+    assert unused(read) == {"port", "sheet", "seed", "items"}
+    assert unused(hand_in(sheet(), truthful)) == set()
+
+
+def test_a_column_of_the_run_does_not_take_the_place_of_the_sheets_own(sheet, hand_in):
+    make_run(inputs=1, choices="red or blue")
+    Path("own.yaml").write_text("prompt: 'Right? {choices} {prediction}'", encoding="utf-8")
+    rows = sheet("--rubric", "own.yaml")
+    assert (rows[0]["choices (from the run)"], rows[0]["choices"]) == ("red or blue", "yes / no")
+    assert hand_in(rows, truthful).exit_code == 0

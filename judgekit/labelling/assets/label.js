@@ -1,87 +1,252 @@
-const { questions, shared } = data;
-let position = nextOpen(0);
-let saving = false;
+// Text in either direction
 
-// Skipped answers come round again at the end.
+const RTL = String.raw`\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Thaana}`;
+const RTL_LETTER = new RegExp(String.raw`(?=\p{L})[${RTL}]`, "u");
+const CODE = /```[^]*?(?:```|$)|`[^`\n]+`|<\/?[a-z][^<>\n]*>|https?:\/\/\S+/gi;
+// A character of a left-to-right word: Latin letters, digits of any script, signs and markup.
+const LTR = String.raw`(?:\p{Nd}|[٪٫٬]|[^\s\p{Cf}\p{M}«»،؛؟ـ${RTL}]\p{M}*)`;
+const LTR_RUN = new RegExp(String.raw`\x60[^\x60\n]+\x60|<\/?[a-zA-Z][^<>\n]*>(?!${LTR})|${LTR}+(?: +${LTR}+)*`, "gu");
+const RTL_RUN = new RegExp(String.raw`[${RTL}](?:[^\p{sc=Latin}\n]*[${RTL}])?\p{M}*`, "gu");
+
+// Words decide, and code is left out: a Persian sentence may hold more Latin letters than Persian.
+function isRightToLeft(text) {
+  const words = text.replace(CODE, " ").match(/[\p{L}\p{M}\u200c]+/gu) ?? [];
+  const own = words.filter((word) => RTL_LETTER.test(word)).length;
+  return own > 0 && 3 * own >= words.length;
+}
+
+function directed(tag, className, dir, ...children) {
+  return Object.assign(element(tag, className, ...children), { dir });
+}
+
+// Splits a run into the sentence's own signs before it, the part that reads left to right, and the rest.
+function trimRun(run) {
+  if (/^`.*`$|^<.*>$/.test(run)) return ["", run, ""];
+  const count = (text, sign) => text.split(sign).length - 1;
+  const isUnpaired = (text, sign) => {
+    const pair = ["()", "[]", "{}", "“”"].find((signs) => signs.includes(sign));
+    return pair ? count(text, sign) > count(text, pair.replace(sign, "")) : /["'*`]/.test(sign) && count(text, sign) % 2 === 1;
+  };
+  let [start, end] = [run.match(/^(?:[^\p{L}\p{N}\s<]+ +|[,:;!?]|\p{Nd}+[.)] +)*/u)[0].length, run.length];
+  while (start < end) {
+    const core = run.slice(start, end);
+    if (/[\s.,:!?]$|^[^=(]*;$| [-*_#|–—]+$/.test(core) || isUnpaired(core, core.at(-1))) end--;
+    else if (core.endsWith("**") && count(core, "**") % 2) end -= 2;
+    else if (core.startsWith("**") && count(core, "**") % 2) start += 2;
+    else if (core[0] === " " || isUnpaired(core, core[0])) start++;
+    else break;
+  }
+  return [run.slice(0, start), run.slice(start, end), run.slice(end)];
+}
+
+// Left to itself, a browser shows C++ as ++C and 5 - 3 = 2 as 2 = 3 - 5 inside a Persian sentence.
+function isolateRuns(line, dir) {
+  const parts = [];
+  let done = 0;
+  for (const { 0: run, index } of line.matchAll(dir === "rtl" ? LTR_RUN : RTL_RUN)) {
+    const [before, core, after] = dir === "rtl" && run.length < 2000 ? trimRun(run) : ["", run, ""];
+    // A plain list of numbers belongs to the sentence, and follows its direction.
+    if (!/[\p{L}\p{N}]/u.test(core) || /^\p{Nd}+(, \p{Nd}+)*$/u.test(core)) continue;
+    parts.push(line.slice(done, index) + before, directed("bdi", "", dir === "rtl" ? "ltr" : "rtl", core), after);
+    done = index + run.length;
+  }
+  return [...parts, line.slice(done)];
+}
+
+// A paragraph in which each line, and each piece of code or markup, reads in its own direction.
+function writing(text) {
+  if (!text.trim()) return element("p", "text muted", "(empty)");
+  if (!RTL_LETTER.test(text)) return directed("p", "text", "ltr", text);
+  const isRtl = isRightToLeft(text);
+  const paragraph = directed("p", "text", isRtl ? "rtl" : "ltr");
+  let inCode = false;
+  for (const line of text.split(/(?<=\n)/)) {
+    const isFence = /^\s*```[^`]*$/.test(line);
+    const isCode = inCode || isFence;
+    inCode = inCode !== isFence;
+    const dir = !isCode && (isRtl ? RTL_LETTER.test(line) : isRightToLeft(line)) ? "rtl" : "ltr";
+    paragraph.append(directed("span", isCode ? "line code" : "line", dir, ...isolateRuns(line, dir)));
+  }
+  return paragraph;
+}
+
+// Showing a question
+
+const { questions, shared, visited } = data;
+const ahead = [];
+const byAnswer = new Map();
+questions.forEach(({ answer }, at) => byAnswer.set(answer, [...(byAnswer.get(answer) ?? []), at]));
+const isOpen = (question) => question.verdict === null;
+let position = nextOpen(0);
+
+// Skipped questions come round again at the end.
 function nextOpen(start) {
-  const later = questions.findIndex((question, at) => at >= start && question.verdict === null);
-  const any = later >= 0 ? later : questions.findIndex((question) => question.verdict === null);
+  const later = questions.findIndex((question, at) => at >= start && isOpen(question));
+  const any = later >= 0 ? later : questions.findIndex(isOpen);
   return any >= 0 ? any : questions.length;
 }
 
+// A pane that already shows this content is left alone, so that it keeps its scroll position.
+function fill(id, content, build) {
+  const pane = byId(id);
+  if (pane.dataset.content === String(content)) return;
+  pane.dataset.content = content;
+  pane.replaceChildren(...build());
+  pane.hidden = !pane.children.length;
+  pane.scrollTop = 0;
+}
+
+function titled(name, texts) {
+  const title = name.replaceAll("_", " ") + (texts.length > 1 ? ` (${texts.length})` : "");
+  const paragraphs = texts.map(writing);
+  return element("div", "", directed("h2", "", paragraphs[0].dir || "ltr", element("bdi", "", title)), ...paragraphs);
+}
+
+function button(action, ...children) {
+  return Object.assign(element("button", "", ...children), { onclick: action });
+}
+
+function showCount() {
+  const labels = questions.filter((question) => !isOpen(question)).length;
+  const answers = [...byAnswer.values()].filter((own) => !own.some((at) => isOpen(questions[at]))).length;
+  byId("count").textContent =
+    byAnswer.size === questions.length
+      ? `${labels} of ${questions.length} saved`
+      : `${answers} of ${byAnswer.size} answers finished · ${labels} of ${questions.length} labels saved`;
+  Object.assign(byId("progress"), { max: questions.length, value: labels });
+}
+
 function show() {
-  const done = questions.filter((question) => question.verdict !== null).length;
-  byId("count").textContent = `${done} of ${questions.length} saved`;
-  Object.assign(byId("progress"), { max: questions.length, value: done });
+  showCount();
   const question = questions[position];
+  byId("back").disabled = !visited.some((at) => at !== position);
+  byId("skip").disabled = !question;
+  byId("remove").disabled = !question || isOpen(question);
   if (!question) {
-    const message = "All labelled. Press Ctrl-C in the terminal for the next step.";
-    byId("question").replaceChildren(element("h2", "", message));
-    byId("question").dir = "ltr";
-    byId("choices").replaceChildren();
+    fill("answer", "none", () => [element("p", "", "All labelled. Press Ctrl-C in the terminal for the next step.")]);
+    for (const id of ["context", "instructions"]) fill(id, "none", () => []);
+    for (const id of ["criteria", "choices"]) byId(id).replaceChildren();
     return;
   }
-  const { instructions, choices } = shared[question.scale];
-  // A rubric's lines are wrapped for its file; only paragraphs and grades start a new one here.
-  byId("instructions").replaceChildren(passage(instructions.replace(/(?<=\S)\n(?!\n|\S+:|-)/g, " ")));
-  const { fields } = shared[question.context];
-  const texts = fields.flatMap(([, own]) => own);
-  const context = fields.map(([name, own]) => field(name, ...own.map((text) => passage(text))));
-  const answer = field("Answer", passage(question.prediction));
-  answer.id = "answer";
-  byId("question").replaceChildren(...context, answer);
-  byId("question").dir = direction([...texts, question.prediction].join(" "));
+  const { instructions, criterion, choices } = shared[question.scale];
+  // A rubric's lines are wrapped for its file. Here only a paragraph or a grade starts a new line.
+  const unwrapped = (text) => text.trim().replace(/(?<=\S)\n(?!\n|\S+:|-)/g, " ").replace(/\n\s*\n/g, "\n");
+  fill("instructions", question.scale, () => [criterion, instructions].filter(Boolean).map(unwrapped).map(writing));
+  fill("context", question.context, () => shared[question.context].fields.map(([name, texts]) => titled(name, texts)));
+  fill("answer", question.answer, () => [titled("answer", [shared[question.answer].text])]);
+  byId("criteria").replaceChildren(
+    ...byAnswer.get(question.answer).map((at) => {
+      const { scale, verdict } = questions[at];
+      const given = verdict === null ? [] : [": ", element("bdi", "", verdict)];
+      const tab = button(() => move(at), element("bdi", "", shared[scale].name), ...given);
+      tab.setAttribute("aria-current", at === position);
+      return tab;
+    }),
+  );
   byId("choices").replaceChildren(
     ...choices.map(([word, key]) => {
       const hint = key && key !== word ? [" ", element("kbd", "", key)] : [];
-      const button = element("button", "", word, ...hint);
-      button.setAttribute("aria-pressed", question.verdict === word);
-      button.onclick = () => save(word);
-      return button;
+      const choice = button((event) => choose(word, event), element("bdi", "", word), ...hint);
+      choice.setAttribute("aria-pressed", question.verdict === word);
+      return choice;
     }),
   );
 }
 
-// The page moves on only once the label is on disk.
+function say(saved, problem = "") {
+  byId("saved").textContent = saved;
+  byId("problem").textContent = problem;
+}
+
+// Labelling and moving
+
+const DOUBLE_PRESS_MS = 300;
+let saving = false;
+let last = { verdict: null, time: -Infinity };
+
+// The second half of a double click or a double key press would label a question unseen.
+function choose(verdict, event) {
+  const isSoon = event.timeStamp - last.time < DOUBLE_PRESS_MS;
+  if (event.detail > 1 || (isSoon && (verdict === last.verdict || event.type === "click"))) return;
+  last = { verdict, time: event.timeStamp };
+  save(verdict);
+}
+
+// The page moves on only once the label is on disk. A verdict of null removes the label.
 async function save(verdict) {
   if (saving) return;
   saving = true;
   const question = questions[position];
   try {
-    const body = JSON.stringify({ key: question.key, verdict });
+    const body = JSON.stringify({ key: question.key, verdict, shown: question.verdict });
     const response = await fetch(location.pathname, { method: "POST", body }).catch(() => {
       throw new Error("judgekit label has stopped. Run it again and open the address it prints.");
     });
-    if (!response.ok) throw new Error(await response.text());
-    question.verdict = verdict;
-    position = nextOpen(position + 1);
-    byId("problem").textContent = "";
-    show();
+    if (!response.ok && response.status !== 409) throw new Error(await response.text());
+    question.verdict = (await response.json()).verdict;
+    if (!response.ok) {
+      const change = isOpen(question) ? "removed this label" : `labelled this “${question.verdict}”`;
+      throw new Error(`another tab or sheet has ${change}. Choose again to replace that, or skip.`);
+    }
+    if (verdict === null) {
+      say("Removed the label.");
+    } else {
+      say(`Saved “${verdict}” for ${shared[question.scale].name}.`);
+      // The rest of an answer's criteria come before any other answer.
+      const rest = byAnswer.get(question.answer).find((at) => at > position && isOpen(questions[at]));
+      leaveFor(rest ?? ahead.findLast((at) => isOpen(questions[at] ?? {})) ?? nextOpen(position + 1));
+      ahead.length = 0;
+    }
   } catch (error) {
-    byId("problem").textContent = `Not saved: ${error.message}`;
+    say("", `Not saved: ${error.message}`);
   }
   saving = false;
-}
-
-function move(step) {
-  if (saving) return;
-  position = Math.max(0, position + step);
-  if (position >= questions.length) position = nextOpen(0);
   show();
 }
 
-byId("back").onclick = () => move(-1);
-byId("skip").onclick = () => move(1);
+function leaveFor(next) {
+  if (next !== position) visited.push(position);
+  position = next;
+}
+
+function move(next) {
+  if (saving) return;
+  leaveFor(next);
+  say("");
+  show();
+}
+
+// Back retraces the questions that were shown, and Skip then goes forward through them again.
+function back() {
+  while (visited.at(-1) === position) visited.pop();
+  if (saving || !visited.length) return;
+  ahead.push(position);
+  position = visited.pop();
+  say("");
+  show();
+}
+
+function skip() {
+  if (!saving && questions[position]) move(ahead.pop() ?? nextOpen(position + 1));
+}
+
+function remove() {
+  if (!byId("remove").disabled) save(null);
+}
+
+const MOVES = { ArrowLeft: back, ArrowRight: skip, Delete: remove, Backspace: remove };
+byId("back").onclick = back;
+byId("skip").onclick = skip;
+byId("remove").onclick = remove;
 document.onkeydown = (event) => {
   // A key held down must not label answers unseen.
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "ArrowLeft") return move(-1);
-  if (event.key === "ArrowRight") return move(1);
+  if (event.key in MOVES) return MOVES[event.key]();
   const choices = questions[position] ? shared[questions[position].scale].choices : [];
   const typed = event.key.toLowerCase();
   // On a Persian keyboard the Y key types another letter, and on a French one the 1 key a sign.
   const placed = /^[a-z0-9]$|../.test(typed) ? typed : event.code.replace(/^(Key|Digit)/, "").toLowerCase();
   const choice = choices.find(([, key]) => key === typed) ?? choices.find(([, key]) => key === placed);
-  if (choice) save(choice[0]);
+  if (choice) choose(choice[0], event);
 };
 show();

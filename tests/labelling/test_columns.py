@@ -1,0 +1,102 @@
+"""Labels as columns of the run."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import judgekit
+from judgekit.findings.people import judges_against_people
+from judgekit.runs.labels import answer_keys, merge_labels
+from judgekit.runs.opening import read_source
+from tests.conftest import ROOT
+from tests.labelling.runs import column, make_run, notes, truthful
+
+
+def test_each_criterion_counts_even_where_another_is_blank(sheet, hand_in, cli):
+    rows = [
+        {"id": n, "input": str(n), "prediction": "x", "reference": "x", "judge_coverage": n % 5 / 4}
+        for n in range(10)
+    ]
+    judgekit.score(predictions=rows, metric="rouge1", out="run")
+
+    def grade(row):
+        if row["criterion"] == "coverage":
+            return int(row["input"]) % 5 + 1
+        return "" if (row["input"], row["criterion"]) == ("0", "fluency") else 5
+
+    done = hand_in(sheet("--rubric", "summary-criteria"), grade)
+    assert "ana left a criterion blank on 1 answer" in done.stderr
+    assert column("human_coverage") == [0, 0.25, 0.5, 0.75, 1] * 2
+    assert column("human")[:2] == [None, (1 + 0.25 + 1) / 3]
+    asked = ["--metric", "judge_coverage", "--target", "human_coverage", "--json"]
+    result = json.loads(cli("agree", "run", *asked).stdout)
+    [people] = result["people"]
+    assert (people["rows"], people["pearson"]["value"]) == (10, pytest.approx(1))
+    assert "criterion blank" in " ".join(result["notes"])
+
+
+def test_labels_of_0_1_0_give_each_criterion_its_raters():
+    shutil.copytree(ROOT / "tests/format_1/commands/runs/saved", "run")
+    [rows] = read_source("run").by_task().values()
+    found = judges_against_people(rows)
+    assert {(one.judge, one.rows, *one.raters) for one in found} == {
+        (judge, 8, "first", "second") for judge in ("judge", "judge_tone", "judge_clarity")
+    }
+
+
+def test_labels_and_sheets_of_0_1_0_still_find_rows_that_have_contexts(hand_in):
+    make_run(inputs=1, contexts=["a passage"])
+    right, wrong = answer_keys(read_source("run").table.without("contexts"), [0, 1])
+    label = {"task": column("task")[0], "id": "q0", "answer": right, "rubric": "correctness"}
+    Path("run/labels").mkdir()
+    Path("run/labels/ana.jsonl").write_text(json.dumps(label | {"verdict": "yes", "score": 1}))
+    assert hand_in([{"key": f"k{wrong}"}], lambda row: "no").exit_code == 0
+    assert column("human") == [1, 0]
+
+
+def test_no_column_of_the_users_is_lost_whatever_its_name(sheet, hand_in):
+    own = {"human": 5, "original_human": 4, "human_ana": 3, "human_raters": [2], "human_note": "ok"}
+    make_run(inputs=1, **own)
+    hand_in(sheet(), truthful)
+    run = read_source("run")
+    before = dict(run.table.columns), list(run.notes)
+    merge_labels(run)
+    assert (run.table.columns, run.notes) == before
+    assert {name: cells[0] for name, cells in run.table.columns.items() if "human" in name} == {
+        "human": 1,
+        "human_ana": 1,
+        "human_note": "ok",
+        "original_human": 4,
+        "original_human_2": 5,
+        "original_human_ana": 3,
+        "original_human_raters": [2],
+    }
+
+
+def test_a_task_with_no_labels_keeps_the_users_human_scores(sheet, hand_in):
+    rows = [
+        {"task": task, "prediction": "right", "reference": "right", "human": 5} for task in "ab"
+    ]
+    judgekit.score(predictions=rows, metric="rouge1", out="run")
+    done = hand_in(sheet(), truthful, "--task", "a")
+    assert "--task leaves out 1 label" in done.stderr
+    assert (column("human"), column("original_human")) == ([1, 5], [5, 5])
+
+
+def test_a_changed_answer_loses_its_label(sheet, hand_in):
+    make_run(inputs=1)
+    hand_in(sheet(), truthful)
+    rows = Path("run/rows.jsonl")
+    rows.write_bytes(rows.read_bytes().replace(b'"wrong"', b'"other"'))
+    assert column("human") == [1, None]
+    assert "1 answer no longer in the run" in notes()
+
+
+def test_unfinished_inputs_with_shared_labels_come_with_a_warning(sheet, hand_in):
+    make_run(["right", "right", "wrong"])
+    hand_in(sheet(), lambda row: "yes" if row["answer"] == "right" else "")
+    assert "common answers weigh too much" in notes()
+    hand_in(sheet(), truthful)
+    assert "common answers" not in notes()
