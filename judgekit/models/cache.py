@@ -44,8 +44,8 @@ class ReplyCache(Database):
         """Store an entry, unless its request has one: a paid reply is never overwritten."""
         if self._find_unredacted(entry.identity, entry.request):
             return False
-        with self.transaction() as rows:
-            self._note_endpoint(entry.model, entry.identity.get("endpoint"))
+        self._note_endpoint(entry.model, entry.identity.get("endpoint"))
+        with self._opened() as rows:
             return bool(rows.add(key or entry.key, entry.encode(), tag=entry.model))
 
     def endpoints(self, model: str) -> list[str | None]:
@@ -83,6 +83,7 @@ class ReplyCache(Database):
     def clear(self, model: str) -> None:
         with self._opened() as rows:
             rows.evict(model)
+        self._known_endpoints.pop(model, None)
 
     def _read(self, key: str) -> bytes | None:
         if not self.exists:
@@ -96,5 +97,9 @@ class ReplyCache(Database):
         return next(filter(None, found), None)
 
     def _note_endpoint(self, model: str, endpoint: str | None) -> None:
-        if endpoint not in (known := self.endpoints(model)):
-            self.write_note(f"endpoints {model}", [*known, endpoint], model)
+        if endpoint in self._known_endpoints.get(model, ()):
+            return
+        with self.transaction():
+            known = list(dict.fromkeys([*self.endpoints(model), endpoint]))
+            self.write_note(f"endpoints {model}", known, model)
+        self._known_endpoints[model] = known

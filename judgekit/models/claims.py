@@ -25,15 +25,13 @@ class Claims(Database):
         super().__init__(cache_folder / "claims")
         self._holder = secrets.token_bytes(8)
         self._held: set[str] = set()
-        self._finished: set[str] = set()
         self._lock = threading.Lock()
         self._leaving = threading.Event()
         # A thread, because the event loop can be busy for longer than a claim lasts.
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> Self:
-        with self._opened() as rows:
-            rows.expire()
+        self._remove_lapsed()
         self._renewer.start()
         return self
 
@@ -47,28 +45,30 @@ class Claims(Database):
     def take(self, names: Iterable[str]) -> set[str]:
         """Claim those of the names that no other process holds, and return them."""
         with self._lock, self.transaction() as rows:
-            for name in self._finished:
-                if rows.get(name) == self._holder:
-                    rows.delete(name)
-            self._held -= self._finished
-            self._finished.clear()
             taken = {n for n in names if n in self._held or rows.add(n, self._holder, LAPSE)}
             self._held |= taken
         return taken
 
-    def finish(self, *names: str) -> None:
-        """Release claims along with the next write, which saves a transaction for each reply."""
-        with self._lock:
-            self._finished.update(names)
-
     def release(self, *names: str) -> None:
-        self.finish(*names)
-        self.take(())
+        with self._lock, self.transaction() as rows:
+            for name in names:
+                self._held.discard(name)
+                if rows.get(name) == self._holder:
+                    rows.delete(name)
+
+    def let_lapse(self, name: str) -> None:
+        """Stop renewing a claim. It costs no write, and is enough once the reply is stored."""
+        with self._lock:
+            self._held.discard(name)
+
+    def _remove_lapsed(self) -> None:
+        with self._lock, self._opened() as rows:
+            rows.expire()
 
     def _keep_renewing(self) -> None:
         while not self._leaving.wait(LAPSE / 6):
             with suppress(OSError, InputError):  # The next claim reports a database that fails.
-                self.release()
+                self._remove_lapsed()
                 with self._lock, self.transaction() as rows:
                     for name in self._held:
                         # After a long pause, a claim may have lapsed or passed to another process.

@@ -1,4 +1,4 @@
-"""One run's dealings with models: opening them, and asking nothing twice."""
+"""How one command uses models: it opens them, and asks for no reply twice."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, nullcontext
@@ -17,7 +17,9 @@ from judgekit.models.protocol import Failure, Model
 from judgekit.models.spec import ModelSpec
 from judgekit.models.spending import LOWER_BOUND, SpendingLog
 from judgekit.models.store import Store
+from judgekit.models.unused_options import unused_options
 from judgekit.options.calls import CallOptions
+from judgekit.options.declare import pairs
 
 if TYPE_CHECKING:
     from judgekit.models.hosted.dispatch import Dispatcher
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 INTERRUPTED = "Interrupted."
 
 Settle = Callable[[str, Json | Failure], None]
-"""Takes the outcome of the request with that key. A reply is stored before it returns."""
+"""Receives a request's key and its outcome. A reply is stored before this returns."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Backend:
 
     identity: Json
     fetch: Callable[[dict[str, Json], Settle], None]
-    """Get the requests, given by key, that nothing stored answers."""
+    """Send the requests that have no stored reply. They are given by key."""
     check: Callable[[], None] = lambda: None
     """Raise InputError if a call cannot succeed."""
     estimate: Callable[[Json], None] = lambda request: None
@@ -46,9 +48,10 @@ class Session:
 
     def __init__(self, options: CallOptions) -> None:
         self.options = options
+        pairs(options.price, "--price")  # Refuse a malformed value before any work is done.
+        pairs(options.window, "--window")
         self.stopped: str | None = None
         """Why no more calls are made. From then on, only stored replies are given."""
-        self.notes: list[str] = []
         self.resident: dict[Any, Any] = {}
         """Where local back ends keep the one set of weights that is loaded."""
         self.cache_dir = cache_folder(options.cache_dir)
@@ -59,6 +62,10 @@ class Session:
         self._closing.callback(self.store.close)
         self._unchecked: list[tuple[str, Callable[[], None]]] = []
         self._spent_earlier = Spent()
+        self._notes: list[str] = []
+        self._hosted: set[str] = set()
+        self._used: set[str] = set()
+        """The names of all the models that were opened or asked, hosted ones included."""
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +97,7 @@ class Session:
         return dispatcher
 
     def open(self, spec: ModelSpec) -> Model:
+        self._used.add(spec.name)
         if spec.name.startswith("encoder/"):
             raise InputError(
                 f"{spec.name} is an encoder, which writes no text. Name another model."
@@ -100,6 +108,7 @@ class Session:
             return LocalModel(spec, self)
         from judgekit.models.hosted.model import HostedModel
 
+        self._hosted.add(spec.name)
         return HostedModel(spec, self)
 
     def check(self, model: Model) -> None:
@@ -126,8 +135,14 @@ class Session:
         return earlier if self.options.dry_run else self.ledger.spent(earlier)
 
     def note(self, message: str) -> None:
-        if message not in self.notes:
-            self.notes.append(message)
+        if message not in self._notes:
+            self._notes.append(message)
+
+    @property
+    def notes(self) -> list[str]:
+        """Read them after the work is done, when it is known which options no model used."""
+        unused = unused_options(self.options, self._hosted, self._used - self._hosted)
+        return [*self._notes, *unused]
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
@@ -150,9 +165,9 @@ class Session:
         return self.ask(Backend(identity, fetch), requests, label)
 
     def ask(self, backend: Backend, requests: Sequence[Json], label: str) -> list[Json | Failure]:
-        """The reply to each request, fetching what is not stored. No label, no bar."""
+        """The reply to each request, fetching what is not stored. `label` names a progress bar."""
         keys = [request_key(backend.identity, request) for request in requests]
-        model = backend.identity["model"]
+        self._used.add(model := backend.identity["model"])
         outcomes: dict[str, Json | Failure] = {}
         missing: dict[str, Json] = {}
         for key, request in dict(zip(keys, requests, strict=True)).items():

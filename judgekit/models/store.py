@@ -14,7 +14,7 @@ _ENDPOINT = re.compile(rb'"endpoint":("(?:[^"\\]|\\.)*")')
 
 
 class Store:
-    """The journal gets every reply that the run uses, so that its folder needs no cache."""
+    """The journal gets every reply that the run uses, so the run folder works without a cache."""
 
     def __init__(self, cache: ReplyCache) -> None:
         self.cache = cache

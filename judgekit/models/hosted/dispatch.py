@@ -26,7 +26,7 @@ class StoppedError(Exception):
 
 
 class Dispatcher:
-    """The caller's own loop, if it has one as a notebook does, is left alone."""
+    """Runs calls on its own event loop, so it also works in a notebook, which already has one."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -40,7 +40,7 @@ class Dispatcher:
         self._reserved: list[float] = []
 
     def run(self, work: Coroutine[Any, Any, None]) -> None:
-        """Ctrl-C lets the calls in flight arrive, as they are paid for. A second one does not."""
+        """After Ctrl-C, wait for the calls in flight, which are paid for, until a second Ctrl-C."""
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             future.result()
@@ -86,7 +86,7 @@ class Dispatcher:
         return cap is None or self._spent + sum(self._reserved) + most <= cap
 
     async def reserve(self, most: float) -> None:
-        """Set aside the most that a call can cost. Those in flight may yet leave room for it."""
+        """Set aside the most that a call can cost. If it does not fit, wait for those in flight."""
         while not self.can_afford(most):
             if not self._reserved:
                 raise self.stop_at_cap()

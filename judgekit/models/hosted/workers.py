@@ -8,8 +8,9 @@ from judgekit.core.terminal import tell
 from judgekit.models.claims import LAPSE, Claims
 from judgekit.models.entries import Json
 from judgekit.models.hosted.caller import Caller
-from judgekit.models.hosted.dispatch import Dispatcher, StoppedError
-from judgekit.models.session import Settle
+from judgekit.models.hosted.dispatch import StoppedError
+from judgekit.models.protocol import Failure
+from judgekit.models.session import Session, Settle
 
 POLL = 0.1
 """Seconds between looks at the work that another process has claimed."""
@@ -23,15 +24,19 @@ async def call_all(caller: Caller, missing: dict[str, Json], settle: Settle) -> 
         try:
             while key := await queue.next_key():
                 # Another process that shares the cache may have paid for it by now.
-                settle(key, session.recall(caller.name, key) or await caller.call(missing[key]))
-                claims.finish(key)
+                outcome = session.recall(caller.name, key) or await caller.call(missing[key])
+                settle(key, outcome)
+                if isinstance(outcome, Failure):
+                    claims.release(key)
+                else:
+                    claims.let_lapse(key)
         except Exception as error:
             # The other workers store what is in flight, and start nothing new.
             session.dispatcher.stop(str(error))
             raise
 
     with Claims(session.cache_dir) as claims:
-        queue = _ClaimedQueue(deque(missing), claims, count, session.dispatcher)
+        queue = _ClaimedQueue(deque(missing), claims, count, session)
         outcomes = await asyncio.gather(*(work() for _ in range(count)), return_exceptions=True)
     for outcome in outcomes:
         if isinstance(outcome, BaseException) and not isinstance(outcome, StoppedError):
@@ -39,13 +44,11 @@ async def call_all(caller: Caller, missing: dict[str, Json], settle: Settle) -> 
 
 
 class _ClaimedQueue:
-    """Gives out keys that this process has claimed. Those that another holds go to the back."""
+    """Gives out keys that are claimed or answered. One that another process holds goes last."""
 
-    def __init__(
-        self, keys: deque[str], claims: Claims, at_once: int, dispatcher: Dispatcher
-    ) -> None:
+    def __init__(self, keys: deque[str], claims: Claims, at_once: int, session: Session) -> None:
         self._unclaimed, self._claims = keys, claims
-        self._at_once, self._dispatcher = at_once, dispatcher
+        self._at_once, self._session = at_once, session
         self._claimed: deque[str] = deque()
         self._turn = asyncio.Lock()
         self._has_told = False
@@ -65,11 +68,12 @@ class _ClaimedQueue:
         keys = [self._unclaimed.popleft() for _ in range(min(self._at_once, len(self._unclaimed)))]
         taken = self._claims.take(keys)
         for key in keys:
-            (self._claimed if key in taken else self._unclaimed).append(key)
+            is_ready = key in taken or self._session.store.find(key) is not None
+            (self._claimed if is_ready else self._unclaimed).append(key)
         return len(keys)
 
     async def _wait(self, waited: float) -> None:
         if waited > 2 * LAPSE and not self._has_told:
             self._has_told = True
             tell("Waiting for replies that another process with the same cache has asked for.")
-        await self._dispatcher.sleep(POLL)
+        await self._session.dispatcher.sleep(POLL)
