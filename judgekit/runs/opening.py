@@ -7,6 +7,7 @@ from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
+from judgekit.metrics.built_in import built_in_metrics
 from judgekit.options.reading import ReadOptions
 from judgekit.readers.columns import (
     ALIASES,
@@ -16,7 +17,7 @@ from judgekit.readers.columns import (
 )
 from judgekit.readers.identity import first_repeat
 from judgekit.readers.opening import Answers, read_memory, read_paths
-from judgekit.runs.folder import ROWS, read_run
+from judgekit.runs.folder import ROWS, RUN, read_run
 from judgekit.runs.labels import merge_labels
 from judgekit.runs.run import Run
 
@@ -47,7 +48,12 @@ def read_each(given: Sequence[Any], options: ReadOptions, *, labels: bool = True
 
 
 def _from_answers(answers: Answers, language: str | None) -> Run:
-    return Run(answers.name, answers.table, language, answers.tasks, notes=answers.notes)
+    path, table = Path(answers.name), answers.table
+    if path.name == ROWS and (path.parent / RUN).is_file() and "references" in table:
+        # These are judgekit's own results, which go out of date if the rows are edited.
+        ours = (name for name, one in built_in_metrics().items() if not one.needs_model)
+        table = table.without(*ours)
+    return Run(answers.name, table, language, answers.tasks, notes=answers.notes)
 
 
 def join_sources(sources: Sequence[Run]) -> Run:

@@ -67,7 +67,9 @@ def test_a_cached_run_needs_no_key_and_no_heavy_library(cli, process):
 def test_a_run_folder_reproduces_offline_without_a_cache(cli):
     with StandIn(fair_judge) as server:
         first = cli(*arguments(server.url))
-    again = cli(*arguments(server.url, "--offline", "--cache-dir", "empty"))
+    command = arguments(server.url, "--offline")
+    command[command.index("--cache-dir") + 1] = "empty"
+    again = cli(*command)
     assert again.exit_code == 0, again.stderr
     assert json.loads(again.stdout)["scores"] == json.loads(first.stdout)["scores"]
 

@@ -1,0 +1,43 @@
+"""The units in which a metric's scores are shown, which are the same in every output."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from judgekit.core.records import Score, are_shares
+from judgekit.core.signature import Signature
+from judgekit.core.task_info import TaskInfo
+from judgekit.metrics.built_in import built_in_metrics
+
+
+@dataclass(frozen=True)
+class Units:
+    factor: float = 1
+    offset: float = 0
+    digits: int = 3
+    name: str = ""
+    """Such as "in percent". It is empty for scores that are shown as they are stored."""
+
+    @classmethod
+    def of(cls, info: TaskInfo, scores: Iterable[Score]) -> Self:
+        """`scores` are every system's on one metric of this task."""
+        return cls(100, 0, 2, "in percent") if info.percent and are_shares(scores) else cls()
+
+    def show(self, value: float | None) -> str:
+        if value is None:
+            return "no value"
+        return f"{self.offset + self.factor * value:z.{self.digits}f}"
+
+
+def suite_info(name: str, tasks: Iterable[TaskInfo]) -> TaskInfo:
+    members = [task for task in tasks if name in task.suites]
+    return TaskInfo(name=name, percent=bool(members) and all(task.percent for task in members))
+
+
+def metric_label(score: Score) -> str:
+    """The metric's name, with what a reader must know to read its numbers."""
+    is_supplied = score.metric in built_in_metrics() and "column" in Signature.parse(
+        score.signature
+    )
+    marks = ["supplied"] * is_supplied + ["lower is better"] * (not score.higher_is_better)
+    return f"{score.metric} ({', '.join(marks)})" if marks else score.metric

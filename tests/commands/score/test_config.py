@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+import judgekit
+from tests.own_tasks import adds_below_six, by_metric, write_rows, write_task
+from tests.standin import StandIn, prompt_text
+
+
+def write_config(path="config.yaml", **keys):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(yaml.safe_dump(keys), encoding="utf-8")
+    return path
+
+
+def test_each_model_has_its_own_endpoint_key_parameters_and_prompt(server, monkeypatch):
+    monkeypatch.setenv("SECOND", "a-long-secret-value")
+    with StandIn(adds_below_six) as other:
+        second = {"name": "server/m", "alias": "brief", "system_prompt": "Be brief."}
+        second |= {"api_base": other.url, "api_key_env": "SECOND", "param": {"user": "123"}}
+        judges = [{"name": "server/judge", "alias": "fair"}, "server/strict"]
+        config = write_config(
+            task=write_task(), model=["server/m", second], judge=judges, limit=2, **server.urls
+        )
+        result = judgekit.score(config=config, out="run")
+        again = judgekit.score(config="run/config.yaml", out="run", cache_dir="empty")
+    assert {body["user"] for body in other.requests} == {"123"}
+    assert {body["messages"][0]["content"] for body in other.requests} == {"Be brief."}
+    assert {e.headers["authorization"] for e in other.exchanges} == {"Bearer a-long-secret-value"}
+    assert not any("Be brief" in prompt_text(body) or "user" in body for body in server.requests)
+    scores = by_metric(result, "brief")
+    assert [scores[name].value for name in ("judge", "judge_fair", "judge_strict")] == [0.5, 1, 0]
+    assert scores["rouge1"].signature != by_metric(result, "server/m")["rouge1"].signature
+    assert (again.scores, again.usage.requests) == (result.scores, 0)
+    assert not any(
+        b"a-long-secret" in p.read_bytes() for p in Path("run").rglob("*") if p.is_file()
+    )
+
+
+def test_a_flag_wins_even_when_it_repeats_the_default(server, cli):
+    config = write_config(
+        task=write_task(), model="server/m", api_base=server.url, limit=3, temperature=0.5
+    )
+    assert cli("score", "--config", config, "--temperature", 0, "--limit", 1).exit_code == 0
+    assert [body["temperature"] for body in server.requests] == [0]
+
+
+def test_paths_are_found_beside_the_config_and_no_is_a_language():
+    write_rows("sub/answers.jsonl", [{"prediction": "ja", "reference": "ja"}])
+    Path("sub/c.yaml").write_text("predictions: answers.jsonl\nlanguage: no\nMax-Cost: 1e-2\n")
+    result = judgekit.score(config="sub/c.yaml")
+    assert (result.tasks[0].language, result.scores[0].value) == ("no", 1)
+    assert judgekit.score(config=Path(result.folder, "config.yaml")).folder == result.folder
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("modle: a", "unknown key 'modle'. Did you mean 'model'"),
+        ("model: {name: server/a, alais: b}", "unknown key 'alais'. Did you mean 'alias'"),
+        ("model: {alias: b}", "'name' is missing"),
+        ("model: [server/a, {name: server/b, alias: server/a}]", "Two different models"),
+        ("model: {name: server/a, api_key_env: sk-12345}", "name of an environment variable"),
+        ("limit: many", "'limit' is not usable"),
+        ("limit: 0", "at least 1"),
+        ("- a", "option: value"),
+    ],
+)
+def test_a_mistake_is_named(text, message):
+    Path("c.yaml").write_text(text)
+    with pytest.raises(judgekit.InputError, match=message):
+        judgekit.score(config="c.yaml", task=write_task())
+
+
+def test_the_users_own_config_in_the_run_folder_is_kept():
+    path = write_config(
+        "run/config.yaml",
+        predictions=write_rows("a.jsonl", [{"prediction": "a", "reference": "a"}]),
+        out="run",
+    )
+    before = Path(path).read_bytes()
+    judgekit.score(config=path)
+    assert Path(path).read_bytes() == before

@@ -1,0 +1,203 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import judgekit
+from judgekit.commands.score import command
+from tests.own_tasks import SUMS, adds_below_six, by_metric, read_rows, write_rows, write_task
+from tests.standin import Error, StandIn, prompt_text
+
+STORED = Path(__file__).parents[2] / "format_1"
+
+
+def first_run(server, **more):
+    options = {"task": write_task(), "model": "server/a", "judge": "server/judge", "out": "run"}
+    result = judgekit.score(**options | server.urls | more)
+    server.exchanges.clear()
+    return result
+
+
+def add(**options):
+    shutil.rmtree("empty", ignore_errors=True)
+    return judgekit.score(add_to="run", cache_dir="empty", **options)
+
+
+def values(result, metric):
+    return {score.system: score.value for score in result.scores if score.metric == metric}
+
+
+def test_a_labelled_run_of_format_1_gains_a_model_a_judge_and_a_metric():
+    shutil.copytree(STORED, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("commands"))
+    before, labels = read_rows("run"), Path("run/labels/model.jsonl").read_bytes()
+    old = {"server/terse": 0.75, "server/wordy": 0.5}
+
+    def respond(body):
+        return {"third": "Je ne sais pas", "judge": "Verdict: no"}.get(
+            body["model"], "Verdict: yes"
+        )
+
+    with StandIn(respond) as server:
+        grown = add(model="server/third", api_base=server.url, judge_api_base=server.url)
+        assert sorted(body["model"] for body in server.requests) == ["judge"] * 4 + ["third"] * 4
+        assert values(grown, "judge") == old | {"server/third": 0}
+        server.exchanges.clear()
+        grown = add(judge="server/kind", judge_api_base=server.url)
+        assert [body["model"] for body in server.requests] == ["kind"] * 12
+    grown = add(metric="chrf")
+    assert (grown.usage.requests, grown.spent.requests, grown.incomplete) == (0, 36, None)
+    assert values(grown, "judge") == old | {"server/third": 0}
+    assert set(values(grown, "judge_kind").values()) == {1}
+    assert len(values(grown, "chrf")) == 3
+    assert {score.metric for score in grown.scores if score.primary} == {"rouge1"}
+    for now, then in zip(read_rows("run"), before, strict=False):
+        assert now.items() >= then.items()
+    assert Path("run/labels/model.jsonl").read_bytes() == labels
+    assert json.loads(Path("run/run.json").read_bytes())["format"] == 2
+    agreed = judgekit.agree("run", metric="judge", target="human")
+    assert agreed.agreement[0].item.pearson.value == pytest.approx(1)
+    assert len(judgekit.compare(["run"], metric="judge").comparisons[0].standings) == 3
+
+
+def test_more_items_give_the_scores_of_one_larger_run_and_cost_only_the_new_ones(server):
+    first_run(server, limit=4)
+    add(judge="server/strict", **server.urls)
+    server.exchanges.clear()
+    grown = add(limit=7, **server.urls)
+    assert server.asked() == ["a"] * 3 + ["judge"] * 3 + ["strict"] * 3
+    whole = first_run(server, limit=7, extra_judge="server/strict", out="whole")
+    assert grown.scores == whole.scores
+    assert values(grown, "judge") == {"server/a": pytest.approx(6 / 7)}
+
+
+def test_the_config_of_a_grown_run_repeats_it(server):
+    first_run(server, limit=4)
+    add(model="server/b", metric="chrf", **server.urls)
+    grown = add(judge="server/judge", rubric="equivalence", **server.urls)
+    assert "judge_judge-equivalence" in by_metric(grown)
+    again = judgekit.score(config="run/config.yaml", out="again")
+    assert sorted(map(repr, again.scores)) == sorted(map(repr, grown.scores))
+
+
+def test_a_suite_keeps_its_average_and_a_new_model_gets_one(server):
+    server.respond = lambda body: "Paris"
+    options = {"sample": True, "limit": 2, "model": "server/a", "api_base": server.url}
+    first = judgekit.score(**options, out="run")
+    [average] = [s for s in first.scores if s.task == "frenchbench-gen" and s.primary]
+    assert average in add(metric="chrf").scores
+    grown = add(model="server/b", api_base=server.url)
+    assert [s.system for s in grown.scores if s.task == "frenchbench-gen" and s.primary] == [
+        "server/a",
+        "server/b",
+    ]
+
+
+def test_an_address_in_the_folder_is_never_called(server):
+    first_run(server, limit=4)
+    with pytest.raises(judgekit.InputError, match=r"never taken from a run folder.*--api-base"):
+        add(limit=6)
+    with StandIn(adds_below_six) as other, pytest.raises(judgekit.InputError, match="--judge-api"):
+        add(model="server/b", api_base=other.url)
+    assert server.requests == other.requests == []
+
+
+def test_a_kill_leaves_the_old_run_and_nothing_is_paid_twice(server, monkeypatch):
+    first = first_run(server)
+
+    def die(*arguments):
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(command, "write_json", die)  # After the rows, and before the summary.
+        add(model="server/b", **server.urls)
+    assert judgekit.agree("run").scores[0].value == first.scores[0].value
+    assert len(read_rows("run")) == 10
+    assert len(values(add(model="server/b", **server.urls), "judge")) == 2
+    assert server.asked() == ["b"] * 10  # Its answers equal the first model's, as do the verdicts.
+
+
+def test_failed_calls_are_made_good_by_the_same_command(server):
+    first_run(server)
+    working = server.respond
+    server.respond = lambda body: Error(500) if "Sum: 9" in prompt_text(body) else working(body)
+    assert add(model="server/b", attempts=1, **server.urls).incomplete
+    server.respond = working
+    server.exchanges.clear()
+    assert values(add(model="server/b", **server.urls), "judge") == {
+        "server/a": 0.6,
+        "server/b": 0.6,
+    }
+    assert server.asked() == ["b"]
+
+
+def test_saved_answers_gain_a_system_and_items(server):
+    rows = [{"id": n, "input": f"{n}?", "prediction": "x", "reference": "x"} for n in range(4)]
+    judging = {"judge_api_base": server.url}
+    judgekit.score(
+        predictions=write_rows("a.jsonl", rows), limit=2, judge="server/judge", out="run", **judging
+    )
+    add(predictions="a.jsonl", limit=3, **judging)
+    wrong = write_rows("b.jsonl", [row | {"prediction": "many"} for row in rows])
+    grown = add(predictions=wrong, **judging)
+    assert values(grown, "judge") == {"a": 1, "b": 0}
+    assert {score.n for score in grown.scores} == {3}
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"shots": 1}, "keeps the run's settings"),
+        ({"limit": 2}, "cannot remove"),
+        ({"model": "server/a", "param": "top_p=0.5"}, "with another params"),
+        ({"out": "other"}, "Remove --out"),
+    ],
+)
+def test_what_would_make_it_another_experiment_is_refused(server, options, message):
+    first_run(server, limit=4)
+    with pytest.raises(judgekit.InputError, match=message):
+        add(**options, **server.urls)
+
+
+@pytest.mark.parametrize("change", ["wording", "data"])
+def test_an_edited_task_is_refused(server, change):
+    first_run(server)
+    write_task(SUMS.replace("Add up", "Add")) if change == "wording" else write_task(size=11)
+    with pytest.raises(judgekit.InputError, match=f"The {change} of task has changed"):
+        add(model="server/b", **server.urls)
+    assert server.requests == []
+
+
+def test_the_first_command_cannot_shrink_the_grown_run(server):
+    first_run(server)
+    add(model="server/b", **server.urls)
+    with pytest.raises(judgekit.InputError, match="--add-to run"):
+        first_run(server)
+
+
+def test_opening_a_run_runs_no_code_that_it_names(server, cli):
+    Path("mine.py").write_text(
+        "from pathlib import Path\nPath('ran').touch()\ndef size(row):\n    return 1\n"
+    )
+    first_run(server, metric=["rouge1", "python/mine.py:size"], limit=4)
+    Path("ran").unlink()
+    Path("mine.py").write_text(
+        Path("mine.py").read_text() + "# Edited, so it would be run again.\n"
+    )
+    for words in ("agree run", "compare run", "report run", "score --predictions run"):
+        assert cli(*words.split()).exit_code == 0
+    assert by_metric(add(metric="chrf"))["size"].value == 1
+    with pytest.raises(judgekit.InputError, match="code is never taken from a run"):
+        add(limit=6, **server.urls)
+    for key in (
+        "prepare: mine.size",
+        "metrics: python/mine.py:size",
+        "rubric: python/mine.py:size",
+    ):
+        with pytest.raises(judgekit.InputError):
+            first_run(server, task=write_task(SUMS + key, name="bad.yaml"), out="bad")
+    Path("rubric.yaml").write_text("prompt: !!python/object/apply:os.mkdir [ran]")
+    with pytest.raises(judgekit.InputError):
+        first_run(server, rubric="rubric.yaml", out="bad")
+    assert not Path("ran").exists()

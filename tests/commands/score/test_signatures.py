@@ -1,0 +1,36 @@
+import json
+
+import pytest
+
+import judgekit
+from tests.own_tasks import by_metric, write_task
+
+
+def test_runs_that_send_anything_different_have_different_signatures(server):
+    settings = [
+        {},
+        {"param": "temperature=1"},
+        {"param": "max_tokens=5"},
+        {"param": "top_p=0.5"},
+        {"param": {"user": "123"}},
+        {"param": {"user": 123}},
+        {"chat": False},
+        {"seed": 1, "temperature": 0.7},
+        {"seed": 2, "temperature": 0.7},
+        {"model": {"name": "server/a", "system_prompt": "Be brief."}},
+    ]
+    base = {"task": write_task(), "model": "server/a", "api_base": server.url, "limit": 1}
+    results = [judgekit.score(**base | own) for own in settings]
+    assert len({json.dumps(body) for body in server.requests}) == len(settings)
+    assert len({result.scores[0].signature for result in results}) == len(settings)
+    assert "|max_tokens:5|" in results[2].scores[0].signature
+    with pytest.raises(judgekit.InputError, match=r"temperature is 0 .* but 1 "):
+        judgekit.compare([results[0].folder, results[1].folder])
+
+
+def test_a_judges_parameters_keep_their_types_and_are_in_its_signature(server):
+    rows = [{"input": "?", "prediction": "x", "reference": "x"}]
+    options = {"predictions": rows, "judge": "server/judge", "judge_api_base": server.url}
+    results = [judgekit.score(**options, judge_param={"user": user}) for user in ("123", 123)]
+    assert [body["user"] for body in server.requests] == ["123", 123]
+    assert len({by_metric(result)["judge"].signature for result in results}) == 2
