@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from judgekit.answering.language_model import CUT_OFF
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.metrics.tokenisers import ascii_words, words
-
-MOST_ROWS_READ = 20_000
+from judgekit.metrics.blind_spots import blind_spots
 
 
 def caveats(table: Table, info: TaskInfo) -> list[str]:
-    notes = *_about_text(table, info), *_about_replies(table), *unequal_items(table)
+    notes = *blind_spots(table, info), *_about_replies(table), *unequal_items(table)
     return [f"{info.name}: {note}" for note in notes]
 
 
@@ -24,24 +22,6 @@ def unequal_items(table: Table) -> Iterator[str]:
             f"has {fewest:,} of the {items:,}), so a gap between their scores may come from the "
             "items. `judgekit compare` uses only the items that they share."
         )
-
-
-def _about_text(table: Table, info: TaskInfo) -> Iterator[str]:
-    if any(name.endswith("@ascii") for name in info.metrics):
-        texts = {*table["prediction"], *(t for cell in table["references"] for t in cell or ())}
-        if emptied := sum(bool(text and not ascii_words(text) and words(text)) for text in texts):
-            yield (
-                f"@ascii deletes every word of {emptied} of the texts, which then score 0. "
-                "Use it only to compare with published figures."
-            )
-    if any(name.startswith("rouge2") for name in info.metrics):
-        cells = [cell for cell in table["references"][:: 1 + len(table) // MOST_ROWS_READ] if cell]
-        short = sum(all(len(words(text[:200])) < 2 for text in cell) for cell in cells)
-        if short:
-            yield (
-                f"{max(short / len(cells), 0.01):.0%} of the references are one word, where "
-                "ROUGE-2 is 0 even for a right answer."
-            )
 
 
 def _about_replies(table: Table) -> Iterator[str]:
