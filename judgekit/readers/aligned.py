@@ -5,8 +5,9 @@ from typing import cast
 
 from judgekit.core.errors import InputError
 from judgekit.options.reading import ReadOptions
-from judgekit.readers.formats import TABLE_FORMATS, RawRows
-from judgekit.readers.text_files import format_of, read_lines
+from judgekit.readers.formats import is_table
+from judgekit.readers.raw_rows import RawRows
+from judgekit.readers.text_files import count_rows, read_lines
 
 
 def companions(options: ReadOptions) -> dict[str, Path]:
@@ -18,14 +19,18 @@ def companions(options: ReadOptions) -> dict[str, Path]:
 
 
 def aligned_rows(path: Path, options: ReadOptions) -> RawRows:
-    """A row a line, with the line's number as id. An empty line is an empty answer."""
+    """A row for each line, with the line's number as id. An empty line is an empty answer."""
     files = {"prediction": path} | companions(options)
     for file in files.values():
-        if format_of(file) in TABLE_FORMATS:
+        if is_table(file):
             raise InputError(
-                f"{file} is a table, but --references and --inputs go with plain text, an item a "
-                "line. Put the references in the answers' table, or name every file .txt."
+                f"{file} is a table, but another of the files is plain text, which has no ids to "
+                "join it by. Give the answers, --references and --inputs all as tables with ids, "
+                "or all as .txt files with one item on each line."
             )
+        if not file.is_file():
+            raise InputError(f"There is no file {file}. Check the path.")
+        count_rows(file, options.encoding)
     columns = {
         name: [line.strip() for line in read_lines(file, options.encoding)]
         for name, file in files.items()

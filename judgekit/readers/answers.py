@@ -1,54 +1,78 @@
 """Raw rows as an answers table: roles assigned, cells typed and every row identified."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.options.reading import ReadOptions
 from judgekit.readers import cells, values
-from judgekit.readers.columns import (
-    ALIASES,
-    RATINGS,
-    assign_roles,
-    chosen_roles,
-    column_values,
-    describe_roles,
-)
-from judgekit.readers.formats import RawRows
+from judgekit.readers.columns import ALIASES, RATINGS, assign_roles, chosen_roles, describe_roles
 from judgekit.readers.identity import content_ids, first_repeat, split_ids
-from judgekit.readers.values import Origin
+from judgekit.readers.joining import SideTable, join_sides, roles_left_to_answers
+from judgekit.readers.paths import Columns, column_advice, column_values
+from judgekit.readers.raw_rows import Origin
+from judgekit.readers.reading_notes import note_gaps, note_missing_codes, note_unpaired
+from judgekit.readers.replies import remove_reasoning
+from judgekit.readers.spellings import merge_normal_forms
 
-MAX_COLUMNS = 1_000
 DEFAULT_TASK = "answers"
 
-Columns = dict[str, list[Any]]
-
-# Columns where "no" or "1" is no number.
+# In these columns, "no" and "1" are text and not numbers.
 _NAME_COLUMN = re.compile(r"(?:gold|predicted)_label.*|lang(?:uage)?")
-_TEXT_COLUMN = re.compile(r"(?:.+_)?(?:reply|reason|failure)")
+_TEXT_COLUMN = re.compile(r"(?:.+_)?(?:reply|reason|failure)|failure_detail")
 
 
 def read_answers(
-    raw: RawRows, name: str, system: str, options: ReadOptions
-) -> tuple[Table, list[str]]:
-    """The table, and notes on how it was read. `system` is for rows that name none."""
-    origin = Origin(name, raw)
-    found = _collect(origin)
-    chosen = chosen_roles(options.column)
-    roles = assign_roles(list(found), chosen, name)
-    if mapping := describe_roles(roles, list(found), chosen):
-        raw.notes.insert(0, f"{name}: read {mapping}.")
+    origin: Origin, system: str, options: ReadOptions, sides: Sequence[SideTable] = ()
+) -> Table:
+    """The table. Notes on how it was read go to `origin`. `system` is for rows that name none."""
+    asked, raw = chosen_roles(options.column), origin.raw
+    found = origin.collect([asked.get(role, role) for role in ("prediction", "input")])
+    chosen = roles_left_to_answers(asked, list(found), sides)
+    implied = {role: name for role, name in raw.roles.items() if role != "references"}
+    chosen = {**(implied if "reference" in chosen else raw.roles), **chosen}
+    roles = assign_roles(found, chosen, origin.name, raw.hidden)
+    if mapping := describe_roles(roles, [n for n in found if n not in raw.hidden], chosen):
+        raw.notes.insert(0, f"{origin.name}: read {mapping}.")
+    columns = _typed_columns(origin, found, roles, chosen, options.reference_separator)
+    used = [column for names in roles.values() for column in names]
+    scores = (cell for name in columns.keys() - ALIASES for cell in columns[name])
+    if "prediction" not in columns and not any(type(cell) in (int, float) for cell in scores):
+        advice = column_advice(found, "prediction", used)
+        raise InputError(f"{origin.name} has no column of answers. {advice}")
+    if sides and "id" not in columns:
+        raise InputError(
+            f"{origin.name} has no column of ids, and {sides[0].origin.name} is joined to it by "
+            f"id, never by position. {column_advice(found, 'id', used)}"
+        )
+    remove_reasoning(origin, columns)
+    table = _identified(origin, columns, system, options.id_pattern)
+    join_sides(table, origin, sides, asked, options.reference_separator)
+    note_gaps(origin, table)
+    note_missing_codes(origin, table)
+    if not raw.tool:
+        note_unpaired(origin, table, named="system" in columns)
+    return table
+
+
+def _typed_columns(
+    origin: Origin,
+    found: Columns,
+    roles: Mapping[str, list[str]],
+    chosen: Mapping[str, str],
+    separator: str | None,
+) -> Columns:
     columns: Columns = {}
     for role, names in roles.items():
-        given = {column: column_values(found, column, name) for column in names}
+        given = {column: column_values(found, column, origin.name) for column in names}
         if role == "references":
-            separator, single = options.reference_separator, "reference" in chosen
+            single = "reference" in chosen
             columns[role] = values.references(origin, given, separator, single=single)
         else:
             columns[role] = _typed(origin, names[0], given[names[0]], role)
-    used = {column for names in roles.values() for column in names}
+    used = {column for names in roles.values() for column in names}.union(origin.raw.hidden)
     for column in [column for column in found if column not in used]:
         if not column.startswith("Unnamed: "):
             own = _own_name(column, found, {*ALIASES, "reference", *chosen, *columns})
@@ -57,26 +81,7 @@ def read_answers(
         _keep_pair(columns, f"gold_{kind}", f"predicted_{kind}")
     if "predicted_tags" in columns and "prediction" not in columns:
         columns["prediction"] = [tags and " ".join(tags) for tags in columns["predicted_tags"]]
-    _require_answers_or_scores(origin, columns, list(found))
-    _note_gaps(origin, columns)
-    return _identified(origin, columns, system, options.id_pattern), raw.notes
-
-
-def _collect(origin: Origin) -> Columns:
-    def rows() -> Iterable[Mapping[str, Any]]:
-        seen: set[str] = set()
-        for number, row in origin.raw.rows:
-            origin.numbers.append(number)
-            seen.update(row)
-            if len(seen) > MAX_COLUMNS:
-                raise origin.error(-1, f"more than the limit of {MAX_COLUMNS:,} columns")
-            yield row
-
-    columns = Table.from_rows(rows()).columns
-    if not columns:
-        raise InputError(f"{origin.name} has no rows. Give a row per item and system.")
-    stripped = {name.strip(): given for name, given in columns.items()}
-    return stripped if len(stripped) == len(columns) else columns
+    return columns
 
 
 def _own_name(column: str, found: Columns, taken: set[str]) -> str:
@@ -84,13 +89,14 @@ def _own_name(column: str, found: Columns, taken: set[str]) -> str:
     if column in taken:
         return f"original_{column}"
     kind, mark, rater = column.partition("_")
-    usual = kind.lower() + mark + rater if kind.lower() in RATINGS else column
+    has_meaning = kind.lower() in RATINGS or column.lower() in ("turn", "contexts")
+    usual = kind.lower() + mark + rater if has_meaning else column
     return column if usual in found or usual in taken else usual
 
 
 def _typed(origin: Origin, column: str, given: list[Any], role: str) -> list[Any]:
     """The file's `column`, as the table holds it under the name `role`."""
-    without = f"do without: --column {role}=''"
+    without = f"ignore the column with --column {role}=''"
     if role in ("input", "prediction"):
         return values.texts(origin, column, given, role)
     if role in ALIASES:
@@ -103,6 +109,10 @@ def _typed(origin: Origin, column: str, given: list[Any], role: str) -> list[Any
         return values.numbers(origin, column, given, f"; or {without}")
     if role in ("gold_tags", "predicted_tags"):
         return origin.convert(column, given, cells.as_tags)
+    if role == "contexts" and origin.raw.all_text:
+        given = list(map(cells.json_list_or_same, given))
+        if list in set(map(type, given)):
+            return given
     if _NAME_COLUMN.fullmatch(role) and not {list, dict} & set(map(type, given)):
         return values.names(origin, column, given)
     if _TEXT_COLUMN.fullmatch(role):
@@ -113,30 +123,10 @@ def _typed(origin: Origin, column: str, given: list[Any], role: str) -> list[Any
 
 
 def _keep_pair(columns: Columns, *pair: str) -> None:
-    """One without the other would be scored as if every answer were wrong."""
+    """One column without the other would be scored as if every answer were wrong."""
     present = [name for name in pair if name in columns]
     if len(present) == 1:
         columns[f"original_{present[0]}"] = columns.pop(present[0])
-
-
-def _require_answers_or_scores(origin: Origin, columns: Columns, names: list[str]) -> None:
-    scores = (cell for name in columns.keys() - ALIASES for cell in columns[name])
-    if "prediction" not in columns and not any(type(cell) in (int, float) for cell in scores):
-        raise InputError(
-            f"{origin.name} has no column of answers. Name it with --column prediction=NAME. "
-            f"Its columns are: {', '.join(names)}."
-        )
-
-
-def _note_gaps(origin: Origin, columns: Columns) -> None:
-    """Merged cells, totals and failed calls all leave rows that no metric scores."""
-    for name, gap, what in (("prediction", None, "answer"), ("references", [], "reference")):
-        if count := columns.get(name, []).count(gap):
-            origin.note(
-                columns[name].index(gap),
-                f"no {what}. Such rows ({count:,} of {len(origin.numbers):,}) are left out of "
-                "the metrics, not scored 0",
-            )
 
 
 def _identified(origin: Origin, columns: Columns, system: str, pattern: str | None) -> Table:
@@ -150,6 +140,7 @@ def _identified(origin: Origin, columns: Columns, system: str, pattern: str | No
     count = len(origin.numbers)
     table = Table({"id": [""] * count, "system": [system] * count, "task": [DEFAULT_TASK] * count})
     table.columns |= columns
+    merge_normal_forms([table])
     if "id" not in columns:
         table.columns["id"] = content_ids(table)
     elif repeat := first_repeat(table):
@@ -160,21 +151,4 @@ def _identified(origin: Origin, columns: Columns, system: str, pattern: str | No
             f"{origin.place(earlier)}. Delete one, name the column that tells them apart "
             "(--column system=NAME, task=NAME or variant=NAME), or ignore the ids: --column id=''",
         )
-    _note_unpaired(origin, table, named="system" in columns)
     return table
-
-
-def _note_unpaired(origin: Origin, table: Table, *, named: bool) -> None:
-    """Ids that number the rows, or a system column under another name, leave nothing to pair."""
-    inputs = set(table.get("input")) - {None, ""}
-    if not inputs or 2 * len(inputs) > len(table) or "variant" in table:
-        return
-    if len(set(zip(table["task"], table["id"], strict=True))) == len(table):
-        advice = (
-            "If the ids only number the rows, add --column id='' or --id-pattern"
-            if named
-            else "If the rows are several systems', add --column system=NAME or --id-pattern"
-        )
-        origin.raw.notes.append(
-            f"{origin.name}: inputs repeat, but each row is read as an item of its own. {advice}."
-        )

@@ -5,6 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from judgekit.readers.text_files import parse_json
@@ -33,7 +34,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if isinstance(value, list | dict):
-        raise CellError(value, "is not one text. Pick a part of it")
+        raise CellError(value, "is not a single text. Name a part of it")
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
@@ -42,7 +43,7 @@ def as_text(value: Any) -> str:
 
 
 def chat_text(content: Any) -> str:
-    """Of a text, a list of messages or a list of parts, leaving out images and reasoning."""
+    """The text of a list of messages or of parts, without images and reasoning."""
     if isinstance(content, dict) and content.keys() & {"role", "type", "content", "text"}:
         return chat_text(content.get("content", content.get("text")))
     if isinstance(content, list):
@@ -86,7 +87,7 @@ def _spelt_number(cell: str, mark: str | None) -> float | None:
 
 
 def decimal_mark(values: Iterable[Any]) -> str | None:
-    """The mark of the first number, such as 0,5, in which it cannot be parting thousands."""
+    """The mark of the first number, such as 0,5, in which it cannot separate thousands."""
     for text in (value.strip() for value in values if isinstance(value, str)):
         mark = "," if "," in text else "." if "." in text else None
         if mark and _NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
@@ -116,6 +117,14 @@ def list_or_same(value: Any) -> Any:
     return value if listed is None else listed
 
 
+def json_list_or_same(text: str) -> Any:
+    """The list that a text holds, as Python prints one or as JSON with items of any kind."""
+    if (listed := list_or_same(text)) is text and text.startswith("["):
+        with suppress(ValueError):
+            return parse_json(text)
+    return listed
+
+
 def printed_lists(values: Iterable[Any]) -> list[Any] | None:
     """A column with its lists read, if every text in it is a printed list or empty."""
     read = []
@@ -127,7 +136,7 @@ def printed_lists(values: Iterable[Any]) -> list[Any] | None:
 
 
 def as_tags(value: Any) -> list[str] | None:
-    """BIO tags, listed or parted by spaces."""
+    """BIO tags, as a list or separated by spaces."""
     tags = list_or_same(value)
     tags = (tags.split() or None) if isinstance(tags, str) else tags
     if tags is None or (isinstance(tags, list) and all(_TAG.fullmatch(str(tag)) for tag in tags)):

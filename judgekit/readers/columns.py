@@ -1,12 +1,14 @@
 """Which column of a user's file holds what."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
 from judgekit.core.errors import InputError, suggestion
 from judgekit.options.declare import pairs
+from judgekit.readers.paths import column_advice
+from judgekit.readers.paths import column_values as column_values
 
 ALIASES = {
     "id": "idx item_id question_id qid doc_id example_id sample_id uid",
@@ -25,12 +27,31 @@ _LAST_RESORTS = {
     "prediction": ("predicted_label",),
     "references": ("answers", "answer", "gold_label", "label"),
 }
+# These count only where no name above does, so that they change no file that reads without them.
+_RARER = {
+    "input": "user_input",
+    "prediction": "predict predicted preds predicted_text prediction_text model_prediction "
+    "pred_answer system_output system_response system_answer sys_output llm_output llm_response "
+    "llm_answer ai_response assistant_response actual_answer actual_response output_text outputs "
+    "response_text responses generated generated_output generated_response generated_summary "
+    "model_completion model_generation hyp",
+    "references": "ground_truths groundtruth ground_truth_answer ground_truth_answers gt gt_answer "
+    "golds golden_answer golden_answers gold_text gold_output gold_summary reference_answers "
+    "reference_text reference_output reference_summary ref_answer expected_answers "
+    "expected_outputs expected_response target_text true_answer ideal ideal_answer",
+}
 _REFERENCE = re.compile(r"references?|(?:reference|ref|gold)_?\d+")
 
-KNOWN_NAMES = frozenset(
-    [*ALIASES, *" ".join(ALIASES.values()).split(), *RATINGS, "reference"]
-    + [name for names in _LAST_RESORTS.values() for name in names]
-)
+
+def _usual_names(role: str) -> frozenset[str]:
+    return frozenset([role, *ALIASES[role].split(), *_RARER.get(role, "").split()])
+
+
+ID_NAMES = _usual_names("id")
+INPUT_NAMES = _usual_names("input")
+PREDICTION_NAMES = _usual_names("prediction")
+REFERENCE_NAMES = _usual_names("references") | {"reference", "answer"}
+KNOWN_NAMES = REFERENCE_NAMES.union(*map(_usual_names, ALIASES), RATINGS, *_LAST_RESORTS.values())
 
 
 def plain_name(name: str) -> str:
@@ -48,7 +69,7 @@ def chosen_roles(given: Iterable[str]) -> dict[str, str]:
         meant = [known for known, aliases in ALIASES.items() if role.lower() in aliases.split()]
         meant += get_close_matches(role, roles, n=1, cutoff=0.85)
         if role not in roles and meant:
-            raise InputError(f"--column {pair}: {role!r} is no role. Write {meant[0]}={name}.")
+            raise InputError(f"--column {pair}: {role!r} is not a role. Write {meant[0]}={name}.")
         if role in chosen or {"reference", "references"} <= {role, *chosen}:
             raise InputError(
                 f"--column names {role} twice. Name one column, or for references several with "
@@ -59,28 +80,25 @@ def chosen_roles(given: Iterable[str]) -> dict[str, str]:
 
 
 def assign_roles(
-    names: Sequence[str], chosen: Mapping[str, str], source: str
+    found: Mapping[str, list[Any]], chosen: Mapping[str, str], source: str, hidden: Collection[str]
 ) -> dict[str, list[str]]:
-    """The columns for each role: several only for references. A role chosen as "" gets none."""
+    """The columns for each role. Only references can have several, and a role chosen as "" none."""
     roles = {
-        "references" if role == "reference" else role: chosen_columns(role, name, names, source)
+        "references" if role == "reference" else role: chosen_columns(role, name, found, source)
         for role, name in chosen.items()
     }
-    taken = {name for columns in roles.values() for name in columns}
-    free = {name: plain_name(name) for name in names if name not in taken}
+    taken = {name for columns in roles.values() for name in columns}.union(hidden)
+    free = {name: plain_name(name) for name in found if name not in taken}
+
+    def named(usual: Sequence[str]) -> list[str]:
+        return [name for name, plain in free.items() if plain in usual]
 
     def assign(role: str, *tiers: Sequence[str]) -> None:
-        for tier in tiers:
-            found = [name for name, plain in free.items() if plain in tier]
-            if role in roles or not found:
-                continue
-            if len(found) > 1:
-                raise InputError(
-                    f"{source}: {' and '.join(map(repr, found))} could each be the {role}. "
-                    f"Choose one, as in --column {role}={found[0]!r}."
-                )
-            roles[role] = found
-            del free[found[0]]
+        for candidates in map(named, tiers):
+            if candidates and role not in roles:
+                _refuse_several(source, role, candidates)
+                roles[role] = candidates
+                del free[candidates[0]]
 
     if "references" not in roles and (
         own := [name for name, plain in free.items() if _REFERENCE.fullmatch(plain)]
@@ -93,7 +111,25 @@ def assign_roles(
         assign(role, aliases.split())
     for role, last_resorts in _LAST_RESORTS.items():
         assign(role, *([name] for name in last_resorts))
+    for role, names in _RARER.items():
+        assign(role, names.split())
+    # With no references, one of two columns such as `answer` and `predict` may well hold them.
+    answers = roles.get("prediction", [])
+    if (
+        answers
+        and "references" not in roles
+        and "prediction" not in (*chosen, plain_name(answers[0]))
+    ):
+        _refuse_several(source, "prediction", named(_RARER["prediction"].split()) + answers)
     return {role: columns for role, columns in roles.items() if columns}
+
+
+def _refuse_several(source: str, role: str, candidates: list[str]) -> None:
+    if len(candidates) > 1:
+        raise InputError(
+            f"{source}: {' and '.join(map(repr, candidates))} could each be the {role}. "
+            f"Choose one, as in --column {role}={candidates[0]!r}."
+        )
 
 
 def describe_roles(
@@ -103,7 +139,7 @@ def describe_roles(
     used = {name for columns in roles.values() for name in columns}
     choices = []
     for role, columns in roles.items():
-        aliases = [] if role in chosen else ALIASES.get(role, "").split()
+        aliases = _usual_names(role) - {role} if role in ALIASES and role not in chosen else ()
         rivals = [name for name in names if name not in used and plain_name(name) in aliases]
         if rivals or len(columns) > 1 or plain_name(columns[0]) not in (role, role.rstrip("s")):
             passed_over = f" (not {' or '.join(map(repr, rivals))})" if rivals else ""
@@ -111,45 +147,30 @@ def describe_roles(
     return ", ".join(choices)
 
 
-def chosen_columns(role: str, name: str, names: Sequence[str], source: str) -> list[str]:
+def has_column(name: str, names: Collection[str]) -> bool:
+    return _find(name, names) is not None
+
+
+def chosen_columns(role: str, name: str, found: Collection[str], source: str) -> list[str]:
+    """The columns or dotted paths that --column ROLE=NAME stands for."""
     if not name.strip():
         return []
-    for matches in (
-        [known for known in names if known == name],
-        [known for known in names if plain_name(known) == plain_name(name)],
-        [name for known in names if name.startswith(f"{known}.")],
-    ):
-        if matches:
-            return matches[:1]
-    if role == "references" and "," in name:
-        return [
-            column
-            for part in name.split(",")
-            for column in chosen_columns(role, part, names, source)
-        ]
+    column = _find(name, found)
+    if role == "references" and "," in name and column not in found:
+        parts = map(str.strip, name.split(","))
+        return [column for part in parts for column in chosen_columns(role, part, found, source)]
+    if column is not None:
+        return [column]
+    columns = found if isinstance(found, Mapping) else {known: [] for known in found}
+    hint = suggestion(name, found)
     raise InputError(
-        f"--column {role}={name}: {source} has no column {name!r}.{suggestion(name, names)} "
-        f"Its columns are: {', '.join(names)}."
+        f"--column {role}={name}: {source} has no column {name!r}.{hint} "
+        + column_advice(columns, role)
     )
 
 
-def column_values(columns: Mapping[str, list[Any]], name: str, source: str) -> list[Any]:
-    """A column, or with a dotted name such as `doc.question` a field within its cells."""
-    if name in columns:
-        return columns[name]
-    outer = next(known for known in columns if name.startswith(f"{known}."))
-    values = [_within(cell, name[len(outer) + 1 :]) for cell in columns[outer]]
-    if all(value is None for value in values):
-        raise InputError(f"{source}: no row has {name!r}. Check the name given to --column.")
-    return values
-
-
-def _within(value: Any, path: str) -> Any:
-    fields = dict(enumerate(value)) if isinstance(value, list) else value
-    if isinstance(fields, dict):
-        for key, inner in fields.items():
-            if path == str(key):
-                return inner
-            if path.startswith(f"{key}."):
-                return _within(inner, path[len(str(key)) + 1 :])
-    return None
+def _find(name: str, names: Collection[str]) -> str | None:
+    if name in names:
+        return name
+    same = (known for known in names if plain_name(known) == plain_name(name))
+    return next(same, name if any(name.startswith(f"{known}.") for known in names) else None)

@@ -8,7 +8,8 @@ from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.readers.grids import ROWS_LOOKED_AT, Cells, filled_rows, header_position, known_names
-from judgekit.readers.text_files import MAX_CELL, read_lines
+from judgekit.readers.limits import MAX_CELL
+from judgekit.readers.text_files import read_lines
 
 _DELIMITERS = ",\t;|"
 

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,12 @@ from judgekit.core.errors import InputError
 from judgekit.readers import delimited, grids, workbooks
 from judgekit.readers.cells import printed_lists
 from judgekit.readers.inspect_logs import inspect_rows, is_inspect_log, read_archive
-from judgekit.readers.lm_eval_logs import is_lm_eval_sample, lm_eval_rows
+from judgekit.readers.json_documents import rows_within
+from judgekit.readers.layouts import known_layout
+from judgekit.readers.parquet_files import parquet_rows
+from judgekit.readers.raw_rows import Numbered, RawRows
 from judgekit.readers.text_files import (
+    count_rows,
     format_of,
     parse_json,
     read_json,
@@ -20,39 +23,17 @@ from judgekit.readers.text_files import (
     read_lines,
 )
 
-Numbered = Iterable[tuple[int, dict[str, Any]]]
-
-TABLE_FORMATS = (
-    ".jsonl",
-    ".ndjson",
-    ".json",
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xlsm",
-    ".parquet",
-    ".eval",
-)
+WORKBOOKS = (".xlsx", ".xlsm")
+BINARY_FORMATS = (*WORKBOOKS, ".parquet", ".eval")
+_JSON_FORMATS = (".jsonl", ".ndjson", ".json")
 
 
-@dataclass(frozen=True)
-class RawRows:
-    rows: Numbered
-    """Each with the number by which its author would find it."""
-    unit: str = "row"
-    """What that number counts."""
-    all_text: bool = False
-    """Whether the format has only text cells, so that lists and numbers are spelt out."""
-    decimal_mark: str | None = None
-    """The likely one, for a column that does not show its own."""
-    tool: str | None = None
-    """The tool whose log the rows were made from."""
-    notes: list[str] = field(default_factory=list)
-    """For the user. It grows while the rows are read."""
+def is_table(path: Path) -> bool:
+    return format_of(path) in (*BINARY_FORMATS, *_JSON_FORMATS, ".csv", ".tsv")
 
 
 def read_records(path: str | Path) -> list[dict[str, Any]]:
-    """A file's rows. Cells of CSV, TSV and xlsx are text, but for columns of printed lists."""
+    """A file's rows. Cells of CSV, TSV and xlsx are text, except in columns of printed lists."""
     raw = read_raw(Path(path), "utf-8", None, ())
     rows = [row for _, row in raw.rows]
     for name in rows[0] if rows and raw.all_text else ():
@@ -65,30 +46,31 @@ def read_raw(path: Path, encoding: str, sheet: str | None, expected: Collection[
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     extension = format_of(path)
-    if extension in (".jsonl", ".ndjson", ".json"):
-        return _json_rows(path, encoding)
+    if extension in _JSON_FORMATS:
+        return _json_rows(path, encoding, expected)
     if extension in (".csv", ".tsv", ".txt"):
+        count = count_rows(path, encoding, quoted=True)
         dialect = delimited.find_dialect(path, encoding, expected)
         cells = delimited.delimited_cells(path, encoding, dialect)
         notes: list[str] = []
         rows = grids.under_header(cells, expected, f"{path}, line", notes)
         mark = "," if dialect["delimiter"] == ";" else None
-        return RawRows(rows, "line", all_text=True, decimal_mark=mark, notes=notes)
-    if extension in (".xlsx", ".xlsm"):
+        return RawRows(rows, "line", count, all_text=True, decimal_mark=mark, notes=notes)
+    if extension in WORKBOOKS:
         sheet_cells = workbooks.workbook_cells(path, sheet, expected)
         return RawRows(grids.under_header(sheet_cells, expected, f"{path}, row", []), all_text=True)
     if extension == ".eval":
         members = read_archive(path)
         return _inspect_log(next(members), members, path)
     if extension == ".parquet":
-        return RawRows(enumerate(_parquet_rows(path), 1))
+        return RawRows(enumerate(map(_json_value, parquet_rows(path)), 1))
     raise InputError(
         f"{path}: cannot read {extension or 'extensionless'} files. "
         "Save it as .jsonl, .json, .csv, .tsv, .xlsx or .parquet."
     )
 
 
-def from_memory(data: Any, name: str) -> RawRows:
+def from_memory(data: Any, name: str, expected: Collection[str]) -> RawRows:
     """A data frame (pandas or Polars), a dictionary of columns or an iterable of dictionaries."""
     if hasattr(data, "to_dicts"):
         data = data.to_dicts()
@@ -99,7 +81,7 @@ def from_memory(data: Any, name: str) -> RawRows:
         frame = data.reset_index(levels)
         data = frame.astype(object).where(frame.notna(), None).to_dict("records")
     elif isinstance(data, Mapping):
-        data = _rows_within(_json_value(data), name)
+        data = rows_within(_json_value(data), name, expected)
     if not isinstance(data, Iterable):
         raise InputError(
             f"Cannot read answers from {type(data).__name__}. "
@@ -108,72 +90,42 @@ def from_memory(data: Any, name: str) -> RawRows:
     return RawRows(_objects(enumerate(map(_json_value, data), 1), f"{name}, row"))
 
 
-def _json_rows(path: Path, encoding: str) -> RawRows:
-    """Either layout is accepted under either extension, as tools mix them up."""
-    lines = (line for line in read_lines(path, encoding) if not line.isspace())
+def _json_rows(path: Path, encoding: str, expected: Collection[str]) -> RawRows:
+    """Either layout is accepted under either extension, because tools mix them up."""
     if format_of(path) != ".json":
-        one_document = next(lines, "").lstrip().startswith("[")
+        one_document = next(first_lines(path, encoding), "").lstrip().startswith("[")
     else:
         one_document = not _holds_json_lines(path, encoding)
-    if one_document:
-        document = read_json(path, encoding)
-        if is_inspect_log(document):
-            return _inspect_log(document, document.get("samples") or (), path)
-        return RawRows(_objects(enumerate(_rows_within(document, str(path)), 1), f"{path}, row"))
-    rows = iter(_objects(read_json_lines(path, encoding), f"{path}, line"))
-    first = list(islice(rows, 1))
-    if first and is_lm_eval_sample(first[0][1]):
-        answers = lm_eval_rows(chain(first, rows), path)
-        return RawRows(_known_layout(answers, path), "line", tool="lm-eval")
-    return RawRows(chain(first, rows), "line")
+    if not one_document:
+        count = count_rows(path, encoding)
+        return RawRows(_objects(read_json_lines(path, encoding), f"{path}, line"), "line", count)
+    document = read_json(path, encoding)
+    if is_inspect_log(document):
+        return _inspect_log(document, document.get("samples") or (), path)
+    rows = rows_within(document, str(path), expected)
+    return RawRows(_objects(enumerate(rows, 1), f"{path}, row"), count=len(rows))
+
+
+def first_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines near the top that are not blank. They show how the file is laid out."""
+    return (line for line in islice(read_lines(path, encoding), 10_000) if not line.isspace())
 
 
 def _inspect_log(header: dict[str, Any], samples: Iterable[Any], path: Path) -> RawRows:
-    rows = _known_layout(enumerate(inspect_rows(header, samples), 1), path)
-    raw = RawRows(rows, "sample", tool="Inspect")
+    rows = known_layout(enumerate(inspect_rows(header, samples), 1), str(path))
+    raw = RawRows(rows, "sample", tool="Inspect", hidden=["metadata"])
     if header.get("status") != "success":
         raw.notes.append(f"{path}: the evaluation did not finish, so samples may be absent.")
     return raw
 
 
-def _known_layout(rows: Numbered, path: Path) -> Numbered:
-    """A log from a version of its tool that lays it out differently is bad input, not a crash."""
-    try:
-        yield from rows
-    except InputError:
-        raise
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"{path} is a log in a layout that judgekit does not know ({error!r}). "
-            "Save its answers as JSONL, with the fields id, prediction and references."
-        ) from None
-
-
 def _holds_json_lines(path: Path, encoding: str) -> bool:
-    lines = (line for line in read_lines(path, encoding) if not line.isspace())
+    lines = first_lines(path, encoding)
     try:
         first, _ = next(lines), next(lines)
         return isinstance(parse_json(first), dict)
     except (StopIteration, ValueError):
         return False
-
-
-def _rows_within(document: Any, name: str) -> list[Any]:
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict):
-        raise InputError(f"{name} holds no rows. Give a list of objects, one a row.")
-    lists = {key: value for key, value in document.items() if isinstance(value, list)}
-    if "data" in lists:
-        return lists["data"]
-    if lists and len(lists) == len(document) > 1 and len(set(map(len, lists.values()))) == 1:
-        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
-    if len(tables) > 1:
-        raise InputError(
-            f"{name} holds several lists of rows: {', '.join(tables)}. Save one of them alone."
-        )
-    return lists[tables[0]] if tables else [document]
 
 
 def _objects(values: Iterable[tuple[int, Any]], where: str) -> Numbered:
@@ -187,20 +139,8 @@ def _objects(values: Iterable[tuple[int, Any]], where: str) -> Numbered:
             yield number, value
 
 
-def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        with parquet.ParquetFile(path) as file:
-            for batch in file.iter_batches(batch_size=10_000):
-                yield from map(_json_value, batch.to_pylist())
-    except pyarrow.ArrowException as error:
-        raise InputError(f"{path} cannot be read as Parquet ({error}). Write it again.") from None
-
-
 def _json_value(value: Any) -> Any:
-    """Without NumPy's types, NaN, infinity, dates or decimals."""
+    """The value as JSON could hold it: without NumPy's types, NaN, infinity, dates or decimals."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or isinstance(value, str | int):

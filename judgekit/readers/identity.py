@@ -1,4 +1,4 @@
-"""What makes a row one of a kind, and pairs it with other systems' answers to the same item."""
+"""What identifies a row, and pairs it with other systems' answers to the same item."""
 
 import re
 from collections import Counter
@@ -30,9 +30,10 @@ def content_ids(table: Table) -> list[str]:
 
 
 def first_repeat(table: Table) -> tuple[int, int] | None:
-    """The positions of the first two rows with one identity."""
+    """The positions of the first two rows with the same task, system, id, variant and turn."""
     seen: dict[tuple[str, ...], dict[str, int]] = {}
-    groups = zip(table["task"], table["system"], table.get("variant"), strict=True)
+    turns = map(str, table.get("turn"))  # A user's column can hold anything, even lists.
+    groups = zip(table["task"], table["system"], table.get("variant"), turns, strict=True)
     for position, (group, item) in enumerate(zip(groups, table["id"], strict=True)):
         earlier = seen.setdefault(group, {}).setdefault(item, position)
         if earlier != position:

@@ -10,7 +10,8 @@ from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.readers.cells import CellError, as_number, chat_text
-from judgekit.readers.text_files import MAX_JSON_DOCUMENT, parse_json
+from judgekit.readers.limits import MAX_JSON_DOCUMENT, check_size
+from judgekit.readers.text_files import parse_json
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _ZSTANDARD = 93
@@ -78,11 +79,14 @@ def read_archive(path: Path) -> Iterator[Any]:
         with zipfile.ZipFile(path) as archive:
             # A sample that was tried again is in the archive twice; the later one counts.
             members = {member.filename: member for member in archive.infolist()}
+            check_size(path, sum(member.file_size for member in members.values()))
             header = members.get("header.json") or members["_journal/start.json"]
             yield _member(archive, header, path)
             for name, member in members.items():
                 if name.startswith("samples/"):
                     yield _member(archive, member, path)
+    except InputError:
+        raise
     except (zipfile.BadZipFile, zlib.error, KeyError, OSError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read as an Inspect log ({error}). "

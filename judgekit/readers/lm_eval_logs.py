@@ -1,12 +1,15 @@
 """The `samples_*.jsonl` files that lm-eval writes with `--log_samples`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from judgekit.core.errors import InputError
 from judgekit.readers.cells import as_text, printed_list
+from judgekit.readers.raw_rows import Numbered, Row
 from judgekit.readers.text_files import stem_of
 
 _FILE_NAME = re.compile(r"samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.:-]+)?")
@@ -24,16 +27,16 @@ def is_lm_eval_sample(row: Mapping[str, Any]) -> bool:
     return {"doc_id", "doc", "target", "arguments", "filtered_resps"} <= row.keys()
 
 
-def lm_eval_rows(
-    samples: Iterable[tuple[int, dict[str, Any]]], path: Path
-) -> Iterator[tuple[int, dict[str, Any]]]:
+def lm_eval_rows(samples: Numbered, path: Path, notes: list[str]) -> Numbered:
     """An answers row for each sample. The log names its task and model only in its path."""
     named = _FILE_NAME.fullmatch(stem_of(path))
     task = named[1] if named else stem_of(path)
     system = path.parent.resolve().name.replace("__", "/")
     ranked = []
-    for number, sample in samples:
-        requests = [list(request.values()) for request in sample["arguments"].values()]
+    for number, sample in _with_filter_names(samples, path, notes):
+        requests = sample["arguments"]  # Older logs hold lists here, and newer ones objects.
+        if isinstance(requests, dict):
+            requests = [list(request.values()) for request in requests.values()]
         question, reading = sample["doc"].get("question"), sample.get("filter", "none")
         row = {
             "id": sample["doc_id"],
@@ -62,8 +65,42 @@ def lm_eval_rows(
         yield number, row
 
 
-def _references(sample: dict[str, Any]) -> list[str]:
+def _with_filter_names(samples: Numbered, path: Path, notes: list[str]) -> Numbered:
+    """Older logs repeat every item once for each filter, in order, and do not name the filters."""
+    unnamed = []
+    for number, sample in samples:
+        if "filter" in sample:
+            yield number, sample
+        else:
+            unnamed.append((number, sample))
+    seen: Counter[Any] = Counter()
+    orders: dict[int, list[Any]] = {}
+    filters = []
+    for _, sample in unnamed:
+        seen[item := sample["doc_id"]] += 1
+        filters.append(seen[item])
+        orders.setdefault(seen[item], []).append(item)
+    if len(orders) < 2:
+        yield from unnamed
+        return
+    if any(order != orders[1] for order in orders.values()):
+        raise InputError(
+            f"{path} repeats items, as older lm-eval logs do for each filter, but the filters have "
+            "no names and the lines are not in lm-eval's order. Use the log as lm-eval wrote it, "
+            "or give each line a `filter` field."
+        )
+    notes.append(
+        f"{path}: each item appears {len(orders)} times, once for each of lm-eval's filters. The "
+        "log does not name them, so each is a task, numbered in the order of `filter_list`."
+    )
+    for (number, sample), position in zip(unnamed, filters, strict=True):
+        yield number, sample | {"filter": f"filter-{position}"}
+
+
+def _references(sample: Row) -> list[Any]:
     """A list of targets is logged as Python prints it; so is a text that only looks like one."""
+    if isinstance(sample["target"], list) and len(sample["target"]) != 1:
+        return sample["target"]
     target = as_text(sample["target"])
     listed = None if target in sample["doc"].values() else printed_list(target)
     return [target] if listed is None else listed
@@ -78,7 +115,8 @@ def _choice(sample: dict[str, Any], requests: list[list[Any]]) -> _Choice | None
         return None
     likelihoods = [float(sample["filtered_resps"][at][0]) for at in own]
     chosen = likelihoods.index(max(likelihoods))
-    return _Choice(options, chosen, as_text(sample["target"]).strip(), sample.get("acc"))
+    targets = sample["target"] if isinstance(sample["target"], list) else [sample["target"]]
+    return _Choice(options, chosen, ", ".join(map(as_text, targets)).strip(), sample.get("acc"))
 
 
 def _gold_options(choices: list[_Choice]) -> list[int] | None:

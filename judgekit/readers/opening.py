@@ -1,23 +1,24 @@
 """The way into the readers: from paths, dictionaries or a data frame to tables of answers."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from judgekit.core.errors import InputError, suggestion
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
+from judgekit.options.declare import flag_name
 from judgekit.options.reading import ReadOptions
 from judgekit.readers.aligned import aligned_rows, companions
 from judgekit.readers.answers import read_answers
-from judgekit.readers.columns import (
-    KNOWN_NAMES,
-    chosen_roles,
-    plain_name,
-)
-from judgekit.readers.formats import from_memory, read_raw
+from judgekit.readers.columns import KNOWN_NAMES, chosen_roles, plain_name
+from judgekit.readers.formats import BINARY_FORMATS, WORKBOOKS, from_memory, is_table, read_raw
+from judgekit.readers.joining import SideTable
+from judgekit.readers.layouts import recognised
+from judgekit.readers.raw_rows import Origin
+from judgekit.readers.spellings import merge_normal_forms, similar_system_notes
 from judgekit.readers.text_files import format_of, stem_of
 
 RUN_FILE = "run.json"
@@ -30,7 +31,7 @@ class Answers:
     """How messages refer to it: a path, or "the data frame"."""
     table: Table
     notes: list[str]
-    """How the columns were understood. They are meant to be shown."""
+    """How the columns were understood. These notes are meant to be shown."""
     tasks: dict[str, TaskInfo] = field(default_factory=dict)
     """What the file itself says about its tasks."""
 
@@ -38,18 +39,35 @@ class Answers:
 def read_memory(rows: Any, options: ReadOptions) -> Answers:
     """A list of dictionaries, or a data frame."""
     name = "the data frame" if hasattr(rows, "columns") else "the list of rows"
-    return Answers(name, *read_answers(from_memory(rows, name), name, "system", options))
+    raw = from_memory(rows, name, _expected_names(options))
+    origin = Origin(name, recognised(raw, name, chosen_roles(options.column), is_file=False))
+    answers = _answers(origin, "system", options, _side_tables(options))
+    _review([answers], [], options)
+    return answers
 
 
 def read_paths(given: Sequence[Any], options: ReadOptions) -> list[Answers | Path]:
     """Each file's answers. A run folder stays a path, and any other folder stands for its files."""
     paths = [path for one in given for path in _expand(Path(one).expanduser(), options)]
-    stems = Counter(map(stem_of, paths))
+    files = [path for path in paths if not path.is_dir()]
+    if not files:
+        return list(paths)
+    stems, sides = Counter(map(stem_of, paths)), _side_tables(options)
+    read: list[Answers | Path] = []
+    for path in paths:
+        system = stem_of(path) if stems[stem_of(path)] == 1 else str(path)
+        read.append(path if path.is_dir() else _read_file(path, system, options, sides))
+    _review([one for one in read if isinstance(one, Answers)], files, options)
+    return read
+
+
+def unused_options(options: ReadOptions) -> list[str]:
+    """The reading flags that were given and mean nothing for a run folder."""
     return [
-        path
-        if path.is_dir()
-        else _read_file(path, stem_of(path) if stems[stem_of(path)] == 1 else str(path), options)
-        for path in paths
+        flag_name(option.name)
+        for option in fields(ReadOptions)
+        if option.name not in ("column", "language")
+        and getattr(options, option.name) != option.default
     ]
 
 
@@ -60,51 +78,105 @@ def _expand(path: Path, options: ReadOptions) -> list[Path]:
         raise InputError(f"There is no file or folder {path}.{hint}")
     if not path.is_dir() or (path / RUN_FILE).exists():
         return [path]
-    if beside := [file.resolve() for file in companions(options).values()]:
-        found = [
-            file
-            for file in path.iterdir()
-            if format_of(file) == ".txt" and file.resolve() not in beside
-        ]
-    else:
-        found = [*path.rglob("samples_*.jsonl*"), *path.rglob("*.eval")]
-        found += path.rglob("????-??-??T*_*_*.json")
+    found = [*path.rglob("samples_*.jsonl*"), *path.rglob("*.eval")]
+    found += path.rglob("????-??-??T*_*_*.json")
+    beside = [file.resolve() for file in companions(options).values()]
+    others = [file for file in path.iterdir() if beside and file.resolve() not in beside]
+    if not all(map(is_table, companions(options).values())):
+        found = [file for file in others if format_of(file) == ".txt"]
+    elif not found:
+        found = list(filter(is_table, others))
     if not found:
         raise InputError(
             f"{path} is not a run folder (it has no run.json) and holds no lm-eval or Inspect "
-            "log. Name a file in it; for a folder of .txt files, add --references FILE."
+            "log. Name a file in it. For a folder of answers files, add --references FILE."
         )
     return sorted(found)
 
 
-def _read_file(path: Path, system: str, options: ReadOptions) -> Answers:
-    if companions(options):
-        raw = aligned_rows(path, options)
-    else:
-        chosen = map(plain_name, chosen_roles(options.column).values())
-        raw = read_raw(path, options.encoding, options.sheet, KNOWN_NAMES.union(chosen))
+def _expected_names(options: ReadOptions) -> frozenset[str]:
+    chosen = [part for name in chosen_roles(options.column).values() for part in name.split(",")]
+    chosen += [*chosen_roles(options.column).values(), *(n.partition(".")[0] for n in chosen)]
+    return KNOWN_NAMES.union(map(plain_name, chosen))
+
+
+def _open(path: Path, options: ReadOptions, chosen: Sequence[str]) -> Origin:
+    raw = read_raw(path, options.encoding, options.sheet, _expected_names(options))
+    return Origin(str(path), recognised(raw, str(path), chosen, is_file=True))
+
+
+def _side_tables(options: ReadOptions) -> list[SideTable]:
+    chosen, sides = chosen_roles(options.column), []
+    for column, path in companions(options).items():
+        if is_table(path):
+            role = "input" if column == "input" else "references"
+            # A named column is taken as it is, whatever the table's layout.
+            is_named = role in chosen or (role == "references" and "reference" in chosen)
+            origin = _open(path, options, ["prediction"] if is_named else [])
+            sides.append(SideTable(role, origin, origin.collect()))
+    return sides
+
+
+def _read_file(path: Path, system: str, options: ReadOptions, sides: list[SideTable]) -> Answers:
+    if len(sides) < len(companions(options)):
+        return _answers(Origin(str(path), aligned_rows(path, options)), system, options, [])
     try:
-        table, notes = read_answers(raw, str(path), system, options)
+        return _answers(
+            _open(path, options, list(chosen_roles(options.column))), system, options, sides
+        )
     except InputError as error:
-        if format_of(path) != ".txt" or companions(options):
+        if format_of(path) != ".txt":
             raise
-        raise InputError(f"{error} For an answer a line, add --references FILE.") from None
-    answers = Answers(str(path), table, notes)
-    return _as_log(answers, raw.tool, options.language) if raw.tool else answers
+        raise InputError(
+            f"{error} If each line is an answer, add --references FILE with a .txt file that has "
+            "a reference on each line."
+        ) from None
 
 
-def _as_log(answers: Answers, tool: str, language: str | None) -> Answers:
-    columns = answers.table.columns
-    for name in ("doc", "metadata"):  # Kept until now for --column to pick from.
-        columns.pop(name, None)
-    scores = [name for name in columns if name.startswith(f"{plain_name(tool)}_")]
-    answers.notes.append(
-        f"{answers.name}: read as an {tool} log of {answers.table['system'][0]}. "
-        f"Its scores: {', '.join(scores) or 'none'}."
-    )
-    if "gold_label" in columns:
-        for task in dict.fromkeys(answers.table["task"]):
+def _answers(origin: Origin, system: str, options: ReadOptions, sides: list[SideTable]) -> Answers:
+    table = read_answers(origin, system, options, sides)
+    answers = Answers(origin.name, table, origin.raw.notes)
+    if tool := origin.raw.tool:
+        scores = [name for name in table.columns if name.startswith(f"{plain_name(tool)}_")]
+        answers.notes.append(
+            f"{answers.name}: read as {tool}'s log of {', '.join(dict.fromkeys(table['system']))}. "
+            f"Its scores: {', '.join(scores) or 'none'}."
+        )
+        for task in dict.fromkeys(table["task"]) if "gold_label" in table else ():
             answers.tasks[task] = TaskInfo(
-                name=task, language=language, kind="choice", metrics=["accuracy"]
+                name=task, language=options.language, kind="choice", metrics=["accuracy"]
             )
     return answers
+
+
+def _review(read: list[Answers], files: list[Path], options: ReadOptions) -> None:
+    """Settle what concerns all the sources together: their names, and options that did nothing."""
+    tables = [answers.table for answers in read]
+    if len(tables) > 1:
+        merge_normal_forms(tables)
+    read[0].notes += similar_system_notes(tables)
+    given = unused_options(options)
+    read[0].notes += [
+        f"{flag} has no effect here, because {reason}."
+        for flag, reason in _without_effect(tables, files, options)
+        if flag in given
+    ]
+
+
+def _without_effect(
+    tables: list[Table], files: list[Path], options: ReadOptions
+) -> Iterator[tuple[str, str]]:
+    beside = companions(options)
+    if not files:
+        for column, path in list(beside.items()):
+            if not is_table(path):
+                del beside[column]
+                flag = "--inputs" if column == "input" else "--references"
+                yield flag, f"the lines of {path} go only with answers in a text file"
+    formats = set(map(format_of, [*files, *beside.values()]))
+    if formats.isdisjoint(WORKBOOKS):
+        yield "--sheet", "no workbook is read"
+    if formats.issubset(BINARY_FORMATS):
+        yield "--encoding", "no text file is read"
+    if not any("references" in table for table in tables):
+        yield "--reference-separator", "there are no references"

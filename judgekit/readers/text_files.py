@@ -12,12 +12,9 @@ from typing import Any, TextIO
 from pydantic_core import from_json
 
 from judgekit.core.errors import InputError
+from judgekit.readers import limits
 
-MAX_CELL = 1_000_000
-MAX_LINE = 20_000_000
-MAX_JSON_DOCUMENT = 500_000_000
-MAX_NESTING = 200
-"""Set by pydantic's parser."""
+_BLOCK = 1_000_000
 
 
 def format_of(path: Path) -> str:
@@ -50,20 +47,52 @@ def open_text(path: Path, encoding: str = "utf-8", newline: str | None = None) -
 
 
 def read_lines(path: Path, encoding: str = "utf-8", newline: str | None = None) -> Iterator[str]:
-    """Lines with their endings. U+2028 and U+0085 end no line."""
+    """Lines with their endings. U+2028 and U+0085 do not end a line."""
     with open_text(path, encoding, newline) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-            if len(line) > MAX_LINE:
+        for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE + 1), ""), 1):
+            if len(line) > limits.MAX_LINE:
                 raise InputError(
-                    f"{path}, line {number}: longer than the limit of {MAX_LINE:,} characters. "
-                    "Put each row on a line of its own."
+                    f"{path}, line {number}: longer than the limit of {limits.MAX_LINE:,} "
+                    "characters. Put each row on a line of its own."
                 )
             yield line
 
 
+def count_rows(path: Path, encoding: str, *, quoted: bool = False) -> int:
+    """About how many rows the file has. One that is over a limit is refused in this quick pass.
+
+    With `quoted`, as in CSV, a line break between quotation marks does not end a row.
+    """
+    size = lines = rows = quotes = unbroken = 0
+    last = "\n"
+    for block in _blocks(path, encoding):
+        breaks, last = block.count("\n"), block[-1]
+        size, lines = size + len(block), lines + breaks
+        unbroken = 0 if breaks else unbroken + len(block)
+        if unbroken > limits.MAX_LINE:
+            break  # Reading refuses this line, and can give its number.
+        if quoted and (quotes % 2 or '"' in block):
+            pieces = block.split('"')
+            breaks = "".join(pieces[quotes % 2 :: 2]).count("\n")
+            quotes += len(pieces) - 1
+        rows += breaks
+        limits.check(path, size, limits.MAX_SIZE, "characters when expanded")
+        limits.check(path, lines, limits.MAX_LINES, "lines")
+        # A table's header is not one of its rows.
+        limits.check(
+            path, rows + (last != "\n") - quoted, limits.MAX_ROWS, "rows, counting empty ones"
+        )
+    return max(rows - quoted, 0)
+
+
+def _blocks(path: Path, encoding: str) -> Iterator[str]:
+    with open_text(path, encoding) as file:
+        yield from iter(lambda: file.read(_BLOCK), "")
+
+
 def parse_json(text: str | bytes) -> Any:
-    """A JSON value, with NaN as None and Infinity as text, which is no score. Raises ValueError."""
-    too_deep = f"nested deeper than the limit of {MAX_NESTING} levels"
+    """A JSON value, with NaN as None and Infinity as text. Raises ValueError."""
+    too_deep = f"nested deeper than the limit of {limits.MAX_NESTING} levels"
     try:
         return from_json(text, allow_inf_nan=False)
     except (ValueError, TypeError) as error:
@@ -93,12 +122,14 @@ def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
 
 
 def read_json(path: Path, encoding: str = "utf-8") -> Any:
+    """One JSON value. It is measured first, because parsing takes many times its size in memory."""
+    size = containers = 0
+    for block in _blocks(path, encoding):
+        size, containers = size + len(block), containers + block.count("{") + block.count("[")
+        limits.check(path, size, limits.MAX_JSON_DOCUMENT, "characters", "Use JSONL")
+        limits.check(path, containers, limits.MAX_ROWS, "objects and lists", "Use JSONL")
     with open_text(path, encoding) as file:
-        text = file.read(MAX_JSON_DOCUMENT + 1)
-    if len(text) > MAX_JSON_DOCUMENT:
-        raise InputError(
-            f"{path} is longer than the limit of {MAX_JSON_DOCUMENT:,} characters. Use JSONL."
-        )
+        text = file.read()
     try:
         return parse_json(text)
     except ValueError as error:

@@ -1,70 +1,48 @@
-"""A whole column as text, names, references or numbers. A fault names its row."""
+"""A whole column as text, names, references or numbers. An error names the row at fault."""
 
 import re
-from array import array
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.readers import cells
 from judgekit.readers.columns import plain_name
-from judgekit.readers.formats import RawRows
-from judgekit.readers.text_files import MAX_CELL
+from judgekit.readers.limits import MAX_CELL
+from judgekit.readers.paths import example_option
+from judgekit.readers.raw_rows import Origin
+from judgekit.readers.replies import reply_text
 
 _SEVERAL_LINES = re.compile(r"\S\s*\n\s*\S")
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where the rows came from, for messages."""
-
-    name: str
-    raw: RawRows
-    numbers: "array[int]" = field(default_factory=lambda: array("Q"))
-
-    def place(self, position: int) -> str:
-        return f"{self.raw.unit} {self.numbers[position]}"
-
-    def error(self, position: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, {self.place(position)}: {problem}.")
-
-    def note(self, position: int, remark: str) -> None:
-        self.raw.notes.append(str(self.error(position, remark)))
-
-    def convert(
-        self, column: str, values: list[Any], read: Callable[[Any], Any], advice: str = ""
-    ) -> list[Any]:
-        converted: list[Any] = []
-        try:
-            converted.extend(map(read, values))
-        except cells.CellError as error:
-            raise self.error(len(converted), f"in {column!r}, {error}{advice}") from None
-        return converted
 
 
 def texts(origin: Origin, column: str, values: list[Any], role: str) -> list[Any]:
     def read(value: Any) -> str | None:
         if role == "input" and isinstance(value, list):
             return cells.chat_text(value)
+        if role == "prediction" and isinstance(value, list | dict):
+            value = reply_text(value)
         return None if value is None else cells.as_text(value)
 
     if set(map(type, values)) != {str}:
-        values = origin.convert(column, values, read, f", as in --column {role}={column}.KEY")
+        values = origin.convert(column, values, read, _pick_a_part(role, column, values))
     _check_length(origin, column, (len(value or "") for value in values))
     return values
+
+
+def _pick_a_part(role: str, column: str, values: list[Any]) -> str:
+    nested = list(islice((value for value in values if isinstance(value, list | dict)), 20))
+    return f", as in {example_option({column: nested}, role)}"
 
 
 def _check_length(origin: Origin, column: str, lengths: Iterable[int]) -> None:
     for position, length in enumerate(lengths):
         if length > MAX_CELL:
-            limit = f"the limit of {MAX_CELL:,} characters"
-            raise origin.error(position, f"{column!r} is longer than {limit}. Shorten it")
+            raise origin.too_long(position, column)
 
 
 def names(origin: Origin, column: str, values: list[Any]) -> list[str | None]:
-    """Ids, labels and the like. One copy of each is kept, for a million rows."""
+    """Ids, labels and the like. Equal names share one string, which saves memory."""
     shared: dict[str, str] = {}
 
     def read(value: Any) -> str | None:
@@ -81,12 +59,18 @@ def references(
 ) -> list[list[str]]:
     """`single`: the user has said that a text is one reference, whatever it looks like."""
     separator = separator and separator.replace(r"\n", "\n").replace(r"\t", "\t")
+    written = (cell for values in columns.values() for cell in values if isinstance(cell, str))
+    if separator and not any(separator in cell for cell in written):
+        origin.raw.notes.append(
+            f"--reference-separator has no effect on {origin.name}, because no text cell of "
+            f"references holds {separator!r}."
+        )
     each = []
     for name, values in columns.items():
         if not single and not separator and str in set(map(type, values)):
             read = _several if plain_name(name).endswith("s") else _one_each
             values = read(origin, name, values)
-        advice = f", as in --column references={name}.KEY"
+        advice = _pick_a_part("references", name, values)
         each.append(
             origin.convert(name, values, lambda v: cells.as_references(v, separator), advice)
         )
@@ -106,7 +90,7 @@ def _doubt(column: str, mark: str | None) -> str:
 
 
 def _several(origin: Origin, column: str, values: list[Any]) -> list[Any]:
-    """Under a plural header, text that is parted in any other way than as a list is refused."""
+    """Under a plural header, text that seems to hold several references must be a list."""
     read = [cells.list_or_same(value) for value in values]
     plain = [(at, text.strip()) for at, text in enumerate(read) if isinstance(text, str)]
     for position, text in plain:

@@ -2,17 +2,22 @@
 
 import re
 import warnings
+import zipfile
 from collections.abc import Collection, Iterator
 from datetime import datetime, time
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from judgekit.core.errors import InputError, alternatives
+from judgekit.readers import limits
 from judgekit.readers.cells import as_text
 from judgekit.readers.grids import ROWS_LOOKED_AT, Cells, filled_rows, header_position, known_names
 
 _ESCAPED = re.compile("_x(00[01][0-9A-F])_")
+_BLOCK = 10 * limits.MAX_CELL
+"""Bytes of XML. A character takes at most ten, so some cell ends in every such block."""
 
 
 def workbook_cells(path: Path, sheet: str | None, expected: Collection[str]) -> list[Cells]:
@@ -21,9 +26,10 @@ def workbook_cells(path: Path, sheet: str | None, expected: Collection[str]) -> 
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            _check_expanded_size(path)
             book = openpyxl.load_workbook(file, read_only=True)
             title = _choose_sheet(path, {s.title: s for s in book.worksheets}, sheet, expected)
-            rows = list(_sheet_cells(book[title]))
+            rows = list(_sheet_cells(path, book[title]))
             if any(cell.startswith("=") for _, cells in rows for cell in cells):
                 results = openpyxl.load_workbook(file, read_only=True, data_only=True)[title]
                 rows = list(filled_rows(_with_results(dict(rows), results)))
@@ -38,6 +44,30 @@ def workbook_cells(path: Path, sheet: str | None, expected: Collection[str]) -> 
     rows = rows[header_position(rows[:ROWS_LOOKED_AT], expected) :]
     width = max(at for at, name in enumerate(rows[0][1], 1) if name.strip())
     return [(number, (cells + [""] * width)[:width]) for number, cells in rows]
+
+
+def _check_expanded_size(path: Path) -> None:
+    """A workbook is a zip of XML files, and openpyxl reads a cell whole however long it is."""
+    with zipfile.ZipFile(path) as archive:
+        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+        size, advice = sum(part.file_size for part in parts), "Save it as CSV"
+        limits.check(path, size, limits.MAX_WORKBOOK, "bytes in an expanded workbook", advice)
+        for part in parts:
+            if part.file_size > _BLOCK and re.search("worksheets/|sharedStrings", part.filename):
+                with archive.open(part) as xml:
+                    _check_part(path, iter(partial(xml.read, _BLOCK), b""))
+
+
+def _check_part(path: Path, blocks: Iterator[bytes]) -> None:
+    rows = 0
+    for block in blocks:
+        rows += block.count(b"<row ") + block.count(b"<row>")
+        limits.check(path, rows, limits.MAX_SHEET_ROWS, "rows in a sheet", "Save it as CSV")
+        if len(block) == _BLOCK and not any(end in block for end in (b"c>", b"si>", b"/>")):
+            raise InputError(
+                f"{path}: a cell is longer than the limit of {limits.MAX_CELL:,} characters. "
+                "Shorten it."
+            )
 
 
 def _with_results(written: dict[int, list[str]], results: Any) -> Iterator[Cells]:
@@ -62,7 +92,7 @@ def _choose_sheet(
             raise InputError(f"{path} has no sheet {asked!r}.{alternatives(asked, sheets)}")
         return asked
     tops = {
-        title: list(islice(_sheet_cells(page), ROWS_LOOKED_AT))
+        title: list(islice(_sheet_cells(path, page), ROWS_LOOKED_AT))
         for title, page in sheets.items()
         if page.sheet_state == "visible"
     }
@@ -79,10 +109,18 @@ def _choose_sheet(
     return candidates[0]
 
 
-def _sheet_cells(page: Any) -> Iterator[Cells]:
+def _sheet_cells(path: Path, page: Any) -> Iterator[Cells]:
     # Some writers state a wrong size, which would cut the table short.
     page.reset_dimensions()
-    return filled_rows(enumerate(([_shown(cell) for cell in row] for row in page.iter_rows()), 1))
+    size = 0
+    for number, row in enumerate(page.iter_rows(), 1):
+        cells = [_shown(cell) for cell in row]
+        # Many cells can share one stored text, and a row can give itself any number.
+        size += sum(map(len, cells))
+        limits.check(path, size, limits.MAX_WORKBOOK, "characters in a sheet", "Save it as CSV")
+        limits.check(path, number, limits.MAX_SHEET_ROWS, "rows in a sheet", "Save it as CSV")
+        if any(map(str.strip, cells)):
+            yield number, cells
 
 
 def _shown(cell: Any) -> str:

@@ -1,4 +1,4 @@
-"""ScandEval's and EuroEval's result files, which hold ten scores a record and no answers."""
+"""ScandEval's and EuroEval's result files, which hold each iteration's scores and no answers."""
 
 import math
 import re
@@ -11,7 +11,8 @@ from judgekit.core.errors import InputError
 from judgekit.core.records import Record, Score
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
-from judgekit.readers.text_files import format_of, parse_json, read_json_lines
+from judgekit.readers.formats import first_lines
+from judgekit.readers.text_files import count_rows, format_of, parse_json, read_json_lines
 from judgekit.runs.run import Run
 from judgekit.runs.system_scores import iteration_half_width
 from judgekit.tasks.catalogue import built_in_tasks
@@ -74,8 +75,8 @@ def is_results_file(path: Path) -> bool:
     if not path.is_file() or format_of(path) != ".jsonl":
         return False
     try:
-        _, first = next(read_json_lines(path), (0, None))
-    except InputError:
+        first = parse_json(next(first_lines(path), ""))
+    except ValueError:
         return False  # The reader of answers takes other layouts and encodings.
     return isinstance(first, dict) and (
         {"dataset", "model", "results"} <= first.keys()
@@ -90,6 +91,7 @@ def read_results(path: Path) -> Run:
     systems: dict[str, OfficialSystem] = {}
     scores: dict[tuple[str, str], list[Score]] = {}
     skipped: Counter[str] = Counter()
+    count_rows(path, "utf-8")
     for number, line in read_json_lines(path):
         result = _parse(line, f"{path}, line {number}")
         if result.task not in _TASK_TYPES:
@@ -134,7 +136,7 @@ def _parse(line: Any, where: str) -> _Result:
         )
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         fault = f"it has no {error}" if isinstance(error, KeyError) else "a field is malformed"
-        raise InputError(f"{where}: not a ScandEval result, as {fault}. Remove the line.") from None
+        raise InputError(f"{where}: not a ScandEval result: {fault}. Remove the line.") from None
 
 
 def _from_every_eval_ever(line: dict[str, Any]) -> dict[str, Any]:

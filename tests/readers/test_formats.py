@@ -278,5 +278,5 @@ def test_nesting_limit(name, first):
 
 
 def test_json_document_limit(monkeypatch):
-    monkeypatch.setattr("judgekit.readers.text_files.MAX_JSON_DOCUMENT", 100)
+    monkeypatch.setattr("judgekit.readers.limits.MAX_JSON_DOCUMENT", 100)
     assert "limit of 100 characters. Use JSONL" in refusal(save("a.json", json.dumps(RECORDS)))

@@ -1,0 +1,59 @@
+"""The result files of OpenAI's Batch API and of Anthropic's Message Batches."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from judgekit.core.final_text import join_parts
+from judgekit.readers.raw_rows import Row
+from judgekit.readers.replies import content_of
+
+
+def is_batch_line(row: Row) -> bool:
+    match row:
+        case {"custom_id": _, "response": {"body": _}} | {"custom_id": _, "result": {"type": _}}:
+            return True
+        case {"custom_id": _, "error": dict()}:
+            return not row.get("response")
+    return False
+
+
+def batch_failure(row: Row) -> Row:
+    """Why the call failed, as table columns. Empty if it did not fail."""
+    response, result = row.get("response") or {}, row.get("result") or {}
+    body = response.get("body")
+    error = (
+        row.get("error") or result.get("error") or (isinstance(body, dict) and body.get("error"))
+    )
+    status = response.get("status_code") or 200
+    if not error and status == 200 and (body or result.get("message")):
+        return {}
+    if not isinstance(error, dict):
+        error = {"message": error or None}
+    error = error.get("error") or error  # Anthropic wraps it once more.
+    reason = error.get("code") or error.get("type") or result.get("type")
+    return {
+        "failure": str(reason or (f"HTTP {status}" if status != 200 else "failed call")),
+        "failure_detail": error.get("message"),
+    }
+
+
+def batch_answers(row: Row) -> Iterator[Row]:
+    """A row for each reply. Several choices are variants of one item."""
+    if failure := batch_failure(row):
+        yield {"prediction": None} | failure
+    elif "result" in row:
+        message = row["result"]["message"]
+        yield _answer(message["content"], message.get("stop_reason") == "max_tokens")
+    elif "output" in (body := row["response"]["body"]):  # The Responses API.
+        yield _answer(body["output"], body.get("status") == "incomplete")
+    else:
+        for number, choice in enumerate(body["choices"] or [{}], 1):
+            content = content_of(choice.get("message") or choice)
+            answer = _answer(content, choice.get("finish_reason") == "length")
+            yield answer | ({"variant": f"choice {number}"} if len(body["choices"]) > 1 else {})
+
+
+def _answer(content: Any, cut_off: bool) -> Row:
+    if content is None:
+        return {"prediction": None, "cut_off": cut_off, "failure": "no text in the reply"}
+    return {"prediction": join_parts(content), "cut_off": cut_off}

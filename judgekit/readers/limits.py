@@ -1,0 +1,36 @@
+"""How large a file may be. A small compressed file can hold more than any machine's memory."""
+
+from judgekit.core.errors import InputError
+
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 1_000
+MAX_CELLS = 200_000_000
+MAX_SIZE = 4_000_000_000
+"""After decompression: characters of a text file, or bytes of any other."""
+MAX_CELL = 1_000_000
+MAX_LINE = 20_000_000
+MAX_LINES = 100_000_000
+MAX_JSON_DOCUMENT = 500_000_000
+MAX_NESTING = 200
+"""Set by pydantic's parser."""
+MAX_WORKBOOK = 1_000_000_000
+MAX_SHEET_ROWS = 1_048_576
+"""Excel's own limit."""
+MAX_PARQUET_PAGE = 200_000_000
+
+
+def check(
+    where: object, amount: int, limit: int, unit: str, advice: str = "Split it into several files"
+) -> None:
+    if amount > limit:
+        raise InputError(f"{where}: more than the limit of {limit:,} {unit}. {advice}.")
+
+
+def check_shape(where: object, rows: int, columns: int) -> None:
+    check(where, rows, MAX_ROWS, "rows")
+    check(where, columns, MAX_COLUMNS, "columns", "Remove the columns that you do not need")
+    check(where, rows * columns, MAX_CELLS, "cells (rows times columns)")
+
+
+def check_size(where: object, size: int) -> None:
+    check(where, size, MAX_SIZE, "bytes when expanded")

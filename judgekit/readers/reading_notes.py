@@ -1,0 +1,58 @@
+"""Notes on rows that can be read, but may not mean what their author thinks."""
+
+from judgekit.core.table import Table
+from judgekit.readers.columns import RATINGS
+from judgekit.readers.raw_rows import Origin
+
+_NINES = (99, 999, 9999, 99999)
+
+
+def note_gaps(origin: Origin, table: Table) -> None:
+    """Merged cells, totals and failed calls all leave rows that no metric scores."""
+    for name, gap, what in (("prediction", None, "answer"), ("references", [], "reference")):
+        if count := table.columns.get(name, []).count(gap):
+            origin.note(
+                table[name].index(gap),
+                f"no {what}. Such rows ({count:,} of {len(table):,}) are left out of "
+                "the metrics, not scored 0",
+            )
+
+
+def note_missing_codes(origin: Origin, table: Table) -> None:
+    """Many tools write -1 or -99 for a missing rating, which would be averaged as a score."""
+    for name, cells in table.columns.items():
+        if name.partition("_")[0] not in RATINGS:
+            continue
+        for code in _missing_codes({cell for cell in cells if type(cell) in (int, float)}):
+            origin.note(
+                cells.index(code),
+                f"{name!r} is {code:g} in {cells.count(code):,} of {len(table):,} rows, and that "
+                f"counts as a score. If {code:g} means missing, empty those cells",
+            )
+
+
+def _missing_codes(numbers: set[float]) -> list[float]:
+    """Nines far outside the scale, and a whole number that is the scale's only negative value."""
+    scale = {number for number in numbers if abs(number) not in _NINES}
+    widest = max(map(abs, scale), default=0)
+    nines = [n for n in numbers - scale if (n < 0 or scale) and abs(n) > 9 * widest]
+    negative = [number for number in numbers if number < 0 and number not in nines]
+    return sorted(nines + (negative if len(negative) == 1 and negative[0] % 1 == 0 else []))
+
+
+def note_unpaired(origin: Origin, table: Table, *, named: bool) -> None:
+    """Ids that number the rows, or a system column under another name, leave nothing to pair."""
+    if "input" not in table or "variant" in table:
+        return
+    inputs = {pair for pair in zip(table["task"], table["input"], strict=True) if pair[1]}
+    if not inputs or 2 * len(inputs) > len(table):
+        return
+    if len(set(zip(table["task"], table["id"], strict=True))) == len(table):
+        advice = (
+            "If the ids only number the rows, add --column id='' or --id-pattern"
+            if named
+            else "If the rows come from several systems, add --column system=NAME or --id-pattern"
+        )
+        origin.raw.notes.append(
+            f"{origin.name}: inputs repeat, but each row is read as an item of its own. {advice}."
+        )

@@ -1,0 +1,63 @@
+"""Saved answers as models give them: as messages, as lists of parts, and with reasoning."""
+
+from typing import Any
+
+from judgekit.core.final_text import final_text, join_parts
+from judgekit.readers.paths import Columns
+from judgekit.readers.raw_rows import Origin
+
+_ASSISTANTS = ("assistant", "gpt", "model", "ai", "bot", "chatbot")
+_PART_KINDS = ("text", "output_text", "thinking", "reasoning", "redacted_thinking", "message")
+
+
+def speaker(message: Any) -> str | None:
+    """Who wrote a chat message, in OpenAI's or ShareGPT's layout. None if it is no message."""
+    role = message.get("role", message.get("from")) if isinstance(message, dict) else None
+    if not isinstance(role, str):
+        return None
+    return "assistant" if role.lower() in _ASSISTANTS else role
+
+
+def content_of(message: dict[str, Any]) -> Any:
+    keys = ("content", "value", "parts", "text", "refusal")
+    return next((message[key] for key in keys if message.get(key) is not None), None)
+
+
+def reply_text(value: Any) -> Any:
+    """The text of an assistant's message or of a list of parts. Any other value is unchanged."""
+    if speaker(value) == "assistant":
+        return None if (content := content_of(value)) is None else join_parts(content)
+    if isinstance(value, list) and value and speaker(value[-1]) == "assistant":
+        return reply_text(value[-1])
+    parts = value if isinstance(value, list) else [value]
+    return join_parts(parts) if any(map(_is_part, parts)) else value
+
+
+def _is_part(part: Any) -> bool:
+    return isinstance(part, dict) and (
+        part.get("type") in _PART_KINDS or part.keys() - {"thought"} == {"text"}
+    )
+
+
+def remove_reasoning(origin: Origin, columns: Columns) -> None:
+    """Leave each answer's final text in `prediction`, and its whole text in `reply`."""
+    whole = columns.get("prediction", [])
+    finals = {
+        at: final for at, text in enumerate(whole) if text and (final := final_text(text)) != text
+    }
+    if not finals:
+        return
+    replies = columns.get("reply") or [None] * len(whole)
+    if any(replies[at] and whole[at] not in str(replies[at]) for at in finals):
+        columns["original_reply"], replies = replies, [None] * len(whole)
+    columns["reply"] = [reply or text for reply, text in zip(replies, whole, strict=True)]
+    columns["prediction"] = answers = list(whole)
+    for at, final in finals.items():
+        answers[at] = (final or "").strip()
+    note = (
+        f"{origin.name}: reasoning was removed from {len(finals):,} of {len(whole):,} answers. "
+        "The `reply` column keeps the whole text."
+    )
+    if unclosed := sum(final is None for final in finals.values()):
+        note += f" In {unclosed:,} of them the reasoning never ends, so the answer is empty."
+    origin.raw.notes.append(note)

@@ -1,0 +1,46 @@
+"""Names and ids that look the same but are written with different characters."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from judgekit.core.table import Table
+
+composed = partial(unicodedata.normalize, "NFC")
+
+
+def merge_normal_forms(tables: Sequence[Table]) -> None:
+    """Where a name or id occurs in several Unicode normal forms, write it in the composed one.
+
+    A name that occurs in one form only stays as it is, so that its stored run still resumes.
+    """
+    for column in ("system", "task", "id", "variant"):
+        having = [table for table in tables if column in table]
+        spelt = {name for table in having for name in table[column] if name and not name.isascii()}
+        forms: dict[str, list[str]] = {}
+        for name in spelt:
+            if (usual := composed(name)) != name:
+                forms.setdefault(usual, []).append(name)
+        merged = {
+            name: usual
+            for usual, names in forms.items()
+            if usual in spelt or len(names) > 1
+            for name in names
+        }
+        for table in having if merged else ():
+            table.columns[column] = [merged.get(name, name) for name in table[column]]
+
+
+def similar_system_notes(tables: Sequence[Table]) -> Iterator[str]:
+    """A note for each group of system names that differ only by case, width or spaces."""
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for table in tables for name in table["system"]):
+        folded = unicodedata.normalize("NFKC", name).casefold()
+        seen = (c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+        groups.setdefault("".join(seen), []).append(name)
+    for names in groups.values():
+        if len(names) > 1:
+            yield (
+                f"The names {' and '.join(map(repr, sorted(names)))} differ only by case, width or "
+                "spaces, and are scored as different systems. If they are one, use one spelling."
+            )

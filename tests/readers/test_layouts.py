@@ -1,0 +1,243 @@
+"""Other tools' layouts, JSON keyed by id, nested paths and saved reasoning.
+
+The rows are model-written, in the layouts that each tool's source or documentation gives.
+"""
+
+import json
+import re
+import shlex
+
+import pandas as pd
+import pytest
+
+import judgekit
+from tests.readers.answers_files import as_csv, as_jsonl, columns, notes, read, refusal, save
+
+
+def picked(source, *names, **options):
+    table = read(source, **options).table
+    return list(zip(*map(table.get, names), strict=True))
+
+
+def as_json(document):
+    return save("a.json", json.dumps(document))
+
+
+def said(role, content):
+    return {"role": role, "content": content}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"b": "Quito", "a": "Oslo"},
+        {"b": ["Quito"], "a": ["Oslo"]},
+        {"b": {"output": "Quito"}, "a": {"output": "Oslo"}},
+        {"0": {"qid": "b", "output": "Quito"}, "1": {"qid": "a", "output": "Oslo"}},
+        {"predictions": {"b": "Quito", "a": "Oslo"}},
+        pd.DataFrame({"id": ["b", "a"], "prediction": ["Quito", "Oslo"]}).to_dict(),
+    ],
+)
+def test_json_keyed_by_id(document):
+    for source in (as_json(document), document):
+        assert picked(source, "id", "prediction") == [("b", "Quito"), ("a", "Oslo")]
+
+
+def test_keys_are_ids_however_many_and_whatever_they_spell():
+    document = {f"q{at}": at for at in range(1500)} | {"answer": None}
+    assert picked(as_json(document), "id", "prediction")[-2:] == [
+        ("q1499", "1499"),
+        ("answer", None),
+    ]
+    assert picked(as_json({"q1": "Oslo"}), "id", "prediction") == [("q1", "Oslo")]
+    assert picked(as_json({"output": "Oslo", "x": "z"}), "prediction", "x") == [("Oslo", "z")]
+
+
+def batch_line(item, body, status=200):
+    response = {"status_code": status, "body": body}
+    return {"id": f"batch_req_{item}", "custom_id": item, "response": response, "error": None}
+
+
+BATCH = [
+    {"id": "r", "custom_id": "a", "response": None, "error": {"code": "batch_expired"}},
+    batch_line("b", {"choices": [{"message": said("assistant", "Os"), "finish_reason": "length"}]}),
+    batch_line("c", {"error": {"message": "Too long", "type": "invalid_request_error"}}, 400),
+]
+
+
+@pytest.mark.parametrize("column", [(), "prediction=response.body.choices.0.message.content"])
+def test_a_failed_call_in_a_batch_is_missing_with_its_reason(column):
+    assert picked(
+        save("a.jsonl", as_jsonl(BATCH)), "id", "prediction", "failure", column=column
+    ) == [
+        ("a", None, "batch_expired"),
+        ("b", "Os", None),
+        ("c", None, "invalid_request_error"),
+    ]
+
+
+def test_batches_of_other_endpoints():
+    thought = {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Bergen?"}]}
+    message = {"type": "message", "content": [{"type": "output_text", "text": "Oslo"}]}
+    anthropic = {"content": [{"type": "text", "text": "Rome"}], "stop_reason": "max_tokens"}
+    overloaded = {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}
+    lines = [
+        batch_line("a", {"output": [thought, message]}),
+        batch_line("b", {"choices": [{"text": "Lima"}]}),
+        {"custom_id": "c", "result": {"type": "succeeded", "message": anthropic}},
+        {"custom_id": "d", "result": {"type": "errored", "error": overloaded}},
+        {"custom_id": "e", "result": {"type": "expired"}},
+    ]
+    assert picked(lines, "prediction", "failure", "cut_off") == [
+        ("Oslo", None, False),
+        ("Lima", None, False),
+        ("Rome", None, True),
+        (None, "overloaded_error", None),
+        (None, "expired", None),
+    ]
+
+
+def test_mt_bench_answers_have_a_row_for_each_turn():
+    def answers(model, *turns):
+        line = {"question_id": 81, "model_id": model, "choices": [{"index": 0, "turns": turns}]}
+        return save(f"{model}.jsonl", as_jsonl([line]))
+
+    questions = [{"question_id": 81, "turns": ["Norway?", "Peru?"], "reference": ["Oslo", "Lima"]}]
+    names = ("id", "system", "turn", "input", "prediction", "references", "failure")
+    path = answers("one", "Oslo", "$ERROR$")
+    assert picked(path, *names, references=save("q.jsonl", as_jsonl(questions))) == [
+        ("81", "one", 1, "Norway?", "Oslo", ["Oslo"], None),
+        ("81", "one", 2, "Peru?", None, ["Lima"], "failed call"),
+    ]
+    gold = answers("expert", "x", "y")
+    assert columns(path, references=gold)["references"] == [["x"], ["y"]]
+    second = ["prediction=choices.0.turns.1", "references=choices.0.turns.1"]
+    assert columns(path, references=gold, column=second)["references"] == [["y"]]
+    assert "Add a `turn` column" in refusal(path, references=save("g.csv", "id,gold\n81,Oslo\n"))
+
+
+def test_chat_transcripts():
+    rows = [
+        {"chat": [said("user", "Norway?")]},
+        {"chat": [said("user", "Peru?"), said("assistant", "Quito"), said("user", "Sure?")]},
+        {"chat": [{"from": "human", "value": "Italy?"}, {"from": "gpt", "value": "Rome"}]},
+    ]
+    rows[1]["chat"].append(said("assistant", [{"type": "text", "text": "Lima"}]))
+    assert picked(rows, "input", "prediction", "failure") == [
+        ("Norway?", None, "no reply in the transcript"),
+        ("Peru?\n\nQuito\n\nSure?", "Lima", None),
+        ("Italy?", "Rome", None),
+    ]
+    assert columns(rows[1:2], column="prediction=chat.-3.content")["prediction"] == ["Quito"]
+    assert columns([rows[1] | {"output": "mine"}])["prediction"] == ["mine"]
+
+
+def test_promptfoo_results():
+    def result(provider, prompt, label, response, **more):
+        return {
+            "id": f"uuid-{prompt}",
+            "testIdx": 0,
+            "promptIdx": prompt,
+            "provider": {"id": "openai:gpt", "label": provider},
+            "prompt": {"raw": "Say: Peru?", "label": label},
+            "vars": {"country": "Peru", "expected": "Lima"},
+            "response": response,
+            "score": 0.5,
+        } | more
+
+    results = [
+        result("", 0, "short", {"output": "Quito"}, error="Expected output to equal Lima"),
+        result("", 1, "long", {"error": "429"}),
+        result("hot", 2, "same", {"output": {"city": "Lima"}}),
+        result("hot", 3, "same", {"output": ""}),
+    ]
+    for path in (as_json({"results": {"results": results}}), save("a.jsonl", as_jsonl(results))):
+        assert picked(path, "system", "prediction", "failure_detail", "promptfoo_score") == [
+            ("openai:gpt (short)", "Quito", None, 0.5),
+            ("openai:gpt (long)", None, "429", None),
+            ("hot (prompt 1)", '{"city": "Lima"}', None, 0.5),
+            ("hot (prompt 2)", "", None, 0.5),
+        ]
+        assert picked(path, "id", "input", "references") == [("0", "Say: Peru?", ["Lima"])] * 4
+    assert columns(path, column="reference=vars.country")["references"][0] == ["Peru"]
+
+
+def lm_eval_samples():
+    return [
+        {
+            "doc_id": item,
+            "doc": {"question": f"{item} + {item}?"},
+            "target": 2 * item,
+            "arguments": [["Sum:", {"until": ["\n"]}]],
+            "filtered_resps": [answer],
+        }
+        for item, answer in [(2, "[invalid]"), (3, "6"), (2, "4"), (3, "6")]
+    ]
+
+
+def test_an_older_lm_eval_log_has_a_task_for_each_unnamed_filter():
+    samples = lm_eval_samples()
+    for text in (as_jsonl(samples), json.dumps(samples, indent=2)):
+        run = judgekit.score(predictions=save("samples_sums.jsonl", text), metric="exact_match")
+        assert {s.task: s.value for s in run.scores} == {"sums/filter-1": 0.5, "sums/filter-2": 1}
+    reordered = [samples[at] for at in (0, 1, 3, 2)]
+    assert "filters have no names" in refusal(save("samples_sums.jsonl", as_jsonl(reordered)))
+    named = [sample | {"filter": name} for sample, name in zip(samples, "aabb", strict=True)]
+    assert "--column" not in notes(save("samples_sums.jsonl", as_jsonl(named)))
+
+
+def test_several_nested_references():
+    rows = [{"prediction": "a", "doc": {"long": "x y", "short": "x"}}]
+    assert columns(rows, column="references=doc.long,doc.short")["references"] == [["x y", "x"]]
+
+
+@pytest.mark.parametrize(
+    ("row", "shown"),
+    [
+        (
+            {"id": "q", "run": {"steps": [{"text": "plan it"}, {"text": "Oslo"}]}},
+            "run.steps.0.text",
+        ),
+        ({"question": "Capital of Norway?", "My Model": "Oslo"}, "question, My Model"),
+        ({"response": {"model": "a-long-model-name", "data": "Oslo"}}, "'model'"),
+    ],
+)
+def test_a_refusal_offers_an_option_that_works(row, shown):
+    message = refusal([row])
+    assert shown in message
+    option = shlex.split(re.search(r"--column (.+?)\.(?: |$)", message)[1])
+    assert columns([row], column=option)["prediction"] == ["Oslo"]
+
+
+def test_rarer_names_count_only_where_no_usual_one_does():
+    ragas = {"user_input": "q", "predict": "p", "ground_truths": ["r", "s"]}
+    assert picked([ragas], "input", "prediction", "references") == [("q", "p", ["r", "s"])]
+    both = [ragas | {"prompt": "Q", "output": "P", "gold": "R"}]
+    assert picked(both, "input", "prediction", "references") == [("Q", "P", ["R"])]
+    assert "'output' (not 'predict') as prediction" in notes(both)
+    assert "could each be the prediction" in refusal([{"answer": "gold", "system_output": "p"}])
+
+
+def test_reasoning_in_saved_answers_is_not_scored():
+    parts = [{"type": "thinking", "thinking": "Bergen?"}, {"type": "text", "text": "Oslo"}]
+    whole = ["<think>Bergen?</think>\nOslo", "<think>It is Oslo", " Oslo", None, parts]
+    rows = [{"prediction": answer, "reference": "Oslo"} for answer in whole]
+    found = columns(rows)
+    assert found["prediction"] == ["Oslo", "", " Oslo", None, "Oslo"]
+    assert found["reply"] == [*whole[:4], "<think>Bergen?</think>Oslo"]
+    assert "removed from 3 of 5 answers" in notes(rows)
+    assert judgekit.score(predictions=rows, out="run").scores[0].value == 0.75
+    assert columns("run/rows.jsonl")["reply"] == found["reply"]
+    assert "reply" not in columns(rows[2:4])
+    assert columns([rows[0] | {"reply": "mine"}])["original_reply"] == ["mine"]
+
+
+def test_turns_are_distinct_rows_and_contexts_are_lists():
+    header = ["id", "turn", "prediction", "contexts"]
+    rows = [[1, 1, "a", '["x", "y"]'], [1, 2, "b", '[{"text": "z"}]'], [2, 1, "c", "[1] Plain"]]
+    assert picked(save("a.csv", as_csv([header, *rows])), "turn", "contexts") == [
+        (1, ["x", "y"]),
+        (2, [{"text": "z"}]),
+        (1, "[1] Plain"),
+    ]
+    assert "is also on line 2" in refusal(save("a.csv", as_csv([header, *rows, rows[0]])))

@@ -1,0 +1,118 @@
+"""Files over a limit are refused before their rows are built. The limits are lowered here."""
+
+import gzip
+import json
+import zipfile
+
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from tests.readers.answers_files import read, refusal, save, workbook
+
+
+@pytest.fixture
+def lower(monkeypatch):
+    return lambda name, limit: monkeypatch.setattr(f"judgekit.readers.limits.{name}", limit)
+
+
+def as_parquet(columns, **options):
+    parquet.write_table(pa.table(columns), "a.parquet", **options)
+    return "a.parquet"
+
+
+def zipped(name, text):
+    return save(name, gzip.compress(text.encode()))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: zipped("a.csv.gz", "prediction\n" + "a\n" * n),
+        lambda n: zipped("a.csv.gz", "prediction\r" + '"a\n""\nb"\r' * n),
+        lambda n: zipped("a.jsonl.gz", "\n".join(['{"prediction": "a"}'] * n)),
+        lambda n: as_parquet({"prediction": ["a"] * n}),
+    ],
+)
+def test_rows(make, lower):
+    lower("MAX_ROWS", 100)
+    assert len(read(make(100)).table) == 100
+    assert ": more than the limit of 100 rows" in refusal(path := make(101)).removeprefix(path)
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.jsonl.gz", "a.txt.gz"])
+def test_blank_lines_count(name):
+    assert "limit of 10,000,000 rows, counting empty ones" in refusal(
+        zipped(name, "\n" * 10_000_002)
+    )
+
+
+def test_objects_in_one_json_document(lower):
+    lower("MAX_ROWS", 100)
+    assert "100 objects and lists" in refusal(save("a.json", json.dumps([{}] * 100)))
+    assert "100 rows" in refusal(save("a.json", json.dumps(dict.fromkeys(range(101), "a"))))
+
+
+def test_cells_are_counted_from_the_first_wide_row(lower):
+    lower("MAX_CELLS", 1000)
+    wide = json.dumps(dict.fromkeys(["prediction", *range(10)], "a"))
+    said = refusal(save("a.jsonl", wide + '\n{"prediction": "a"}' * 100))
+    assert "line 1: more than the limit of 1,000 cells" in said
+
+
+def test_expanded_text(lower):
+    lower("MAX_SIZE", 10_000)
+    assert "10,000 characters when expanded" in refusal(zipped("a.csv.gz", "prediction\n" * 1000))
+
+
+TEXT = "x" * 1000
+DELTA = {"use_dictionary": False, "column_encoding": {"x": "DELTA_BYTE_ARRAY"}}
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        (lambda n: [TEXT] * n, {}),
+        (lambda n: [TEXT] * n, {"row_group_size": 40}),
+        (lambda n: [TEXT] * n, DELTA),
+        (lambda n: pa.array([TEXT] * n).dictionary_encode(), {}),
+        (lambda n: pa.array([TEXT.encode()] * n, pa.binary(1000)), {}),
+        (lambda n: [[TEXT] * n], {}),
+        (lambda n: [[{"text": TEXT, "at": 1}] * (n // 2)] * 2, {"row_group_size": 1}),
+        (lambda n: pa.array([[("k", TEXT)]] * n, pa.map_(pa.string(), pa.string())), {}),
+    ],
+)
+def test_parquet_whose_encoding_hides_its_size(column, options, lower):
+    def file(n):
+        return as_parquet({"x": column(n), "prediction": ["a"] * len(column(n))}, **options)
+
+    lower("MAX_SIZE", 100_000)
+    assert "x" in read(file(90)).table
+    assert "limit of 100,000 bytes when expanded" in refusal(file(110))
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_one_huge_parquet_cell_among_many(version, lower):
+    lower("MAX_PARQUET_PAGE", 50_000)
+    cells = [f"answer {at}" for at in range(10_000)]
+    options = {"data_page_size": 4000, "use_dictionary": False, "data_page_version": version}
+    assert len(read(as_parquet({"prediction": cells}, **options)).table) == 10_000
+    said = refusal(as_parquet({"prediction": [*cells, "x" * 60_000]}, **options))
+    assert "limit of 50,000 bytes in a page" in said
+
+
+def rewritten(old, new):
+    with zipfile.ZipFile("a.xlsx") as plain, zipfile.ZipFile("b.xlsx", "w", 8) as changed:
+        for name in plain.namelist():
+            changed.writestr(name, plain.read(name).replace(old, new))
+    return "b.xlsx"
+
+
+def test_workbooks(lower):
+    workbook(a=[["prediction"], ["Oslo"]])
+    assert "a cell is longer than the limit" in refusal(rewritten(b"Oslo", b"x" * 21_000_000))
+    assert "1,048,576 rows in a sheet" in refusal(
+        rewritten(b'<row r="2"', b'<row r="2000000000"'), sheet="a"
+    )
+    lower("MAX_WORKBOOK", 1_000_000)
+    assert "bytes in an expanded workbook" in refusal(rewritten(b"Oslo", b"x" * 1_000_000))
