@@ -29,7 +29,7 @@ def read_answers(
 ) -> Table:
     """The table. Notes on how it was read go to `origin`. `system` is for rows that name none."""
     asked, raw = chosen_roles(options.column), origin.raw
-    found = origin.collect([asked.get(role, role) for role in ("prediction", "input")])
+    found = origin.collect(asked)
     chosen = roles_left_to_answers(asked, list(found), sides)
     implied = {role: name for role, name in raw.roles.items() if role != "references"}
     chosen = {**(implied if "reference" in chosen else raw.roles), **chosen}

@@ -124,6 +124,16 @@ def assign_roles(
     return {role: columns for role, columns in roles.items() if columns}
 
 
+def text_columns(names: Collection[str], chosen: Mapping[str, str]) -> list[str]:
+    """The columns of inputs, answers and references, as far as these names settle them."""
+    known = {role: name if name in names else "" for role, name in chosen.items()}
+    try:
+        roles = assign_roles({name: [] for name in names}, known, "", ())
+    except InputError:
+        return []
+    return [name for role in ("input", "prediction", "references") for name in roles.get(role, ())]
+
+
 def _refuse_several(source: str, role: str, candidates: list[str]) -> None:
     if len(candidates) > 1:
         raise InputError(

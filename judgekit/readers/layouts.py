@@ -8,11 +8,10 @@ from pathlib import Path
 from judgekit.core.errors import InputError
 from judgekit.readers import batch_outputs, conversations, promptfoo_logs
 from judgekit.readers.columns import INPUT_NAMES, PREDICTION_NAMES, plain_name
-from judgekit.readers.grids import ROWS_LOOKED_AT
 from judgekit.readers.lm_eval_logs import is_lm_eval_sample, lm_eval_rows
 from judgekit.readers.raw_rows import Numbered, RawRows, Row
 
-_FAULTS = (LookupError, TypeError, AttributeError, ValueError)
+_ROWS_LOOKED_AT = 20
 
 
 def recognised(raw: RawRows, name: str, chosen: Collection[str], *, is_file: bool) -> RawRows:
@@ -20,7 +19,7 @@ def recognised(raw: RawRows, name: str, chosen: Collection[str], *, is_file: boo
     if raw.all_text or raw.tool:
         return raw
     rest = iter(raw.rows)
-    top = list(islice(rest, ROWS_LOOKED_AT))
+    top = list(islice(rest, _ROWS_LOOKED_AT))
     raw = replace(raw, rows=chain(top, rest))
     rows = [row for _, row in top]
     first, picked = rows[0] if rows else {}, "prediction" in chosen
@@ -66,7 +65,7 @@ def known_layout(rows: Numbered, name: str) -> Numbered:
         yield from rows
     except InputError:
         raise
-    except _FAULTS as error:
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
             f"{name} is a log in a layout that judgekit does not know ({error!r}). "
             "Save its answers as JSONL, with the fields id, prediction and references."

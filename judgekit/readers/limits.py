@@ -6,11 +6,14 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 200_000_000
 MAX_SIZE = 4_000_000_000
-"""After decompression: characters of a text file, or bytes of any other."""
+"""In bytes, after decompression."""
+MAX_GZIPPED = 2_000_000_000
+"""In characters. It is lower because gzip does not state a size, and expanding takes time."""
 MAX_CELL = 1_000_000
 MAX_LINE = 20_000_000
 MAX_LINES = 100_000_000
 MAX_JSON_DOCUMENT = 500_000_000
+MAX_JSON_VALUES = 50_000_000
 MAX_NESTING = 200
 """Set by pydantic's parser."""
 MAX_WORKBOOK = 1_000_000_000

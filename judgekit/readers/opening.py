@@ -113,7 +113,7 @@ def _side_tables(options: ReadOptions) -> list[SideTable]:
             # A named column is taken as it is, whatever the table's layout.
             is_named = role in chosen or (role == "references" and "reference" in chosen)
             origin = _open(path, options, ["prediction"] if is_named else [])
-            sides.append(SideTable(role, origin, origin.collect()))
+            sides.append(SideTable(role, origin, origin.collect(chosen)))
     return sides
 
 

@@ -9,6 +9,7 @@ from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.readers import limits
 from judgekit.readers.cells import CellError
+from judgekit.readers.columns import text_columns
 from judgekit.readers.paths import Columns
 
 Row = dict[str, Any]
@@ -68,24 +69,25 @@ class Origin:
             raise self.error(len(converted), f"in {column!r}, {error}{advice}") from None
         return converted
 
-    def collect(self, texts: Collection[str] = ()) -> Columns:
-        """Read the rows into columns. `texts` are columns whose length is checked on the way."""
-        columns = Table.from_rows(self._within_limits(texts)).columns
+    def collect(self, chosen: Mapping[str, str]) -> Columns:
+        """Read the rows into columns, and stop at the first row that is over a limit."""
+        columns = Table.from_rows(self._within_limits(chosen)).columns
         if not columns:
             raise InputError(f"{self.name} has no rows. Give one row for each item and system.")
         stripped = {name.strip(): given for name, given in columns.items()}
         return stripped if len(stripped) == len(columns) else columns
 
-    def _within_limits(self, texts: Collection[str]) -> Iterator[Row]:
+    def _within_limits(self, chosen: Mapping[str, str]) -> Iterator[Row]:
         seen: set[str] = set()
-        watched: set[str] = set()
+        watched: list[str] = []
         for count, (number, row) in enumerate(self.raw.rows, 1):
             self.numbers.append(number)
-            if not seen.issuperset(row) or count % 1000 == 1:
+            if (is_wider := not seen.issuperset(row)) or count % 1000 == 1:
                 seen.update(row)
-                watched = seen.intersection(texts)
                 where = f"{self.name}, {self.place(-1)}"
                 limits.check_shape(where, max(count, self.raw.count), len(seen))
+            if is_wider:
+                watched = text_columns(seen.difference(self.raw.hidden), chosen)
             for name in watched:
                 if type(cell := row.get(name)) is str and len(cell) > limits.MAX_CELL:
                     raise self.too_long(-1, name)

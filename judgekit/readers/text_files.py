@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from judgekit.core.errors import InputError
 from judgekit.readers import limits
 
-_BLOCK = 1_000_000
+_BLOCK = 100_000
 
 
 def format_of(path: Path) -> str:
@@ -63,10 +63,10 @@ def count_rows(path: Path, encoding: str, *, quoted: bool = False) -> int:
 
     With `quoted`, as in CSV, a line break between quotation marks does not end a row.
     """
+    limits.check_size(path, path.stat().st_size)
     size = lines = rows = quotes = unbroken = 0
-    last = "\n"
     for block in _blocks(path, encoding):
-        breaks, last = block.count("\n"), block[-1]
+        breaks = block.count("\n")
         size, lines = size + len(block), lines + breaks
         unbroken = 0 if breaks else unbroken + len(block)
         if unbroken > limits.MAX_LINE:
@@ -76,12 +76,12 @@ def count_rows(path: Path, encoding: str, *, quoted: bool = False) -> int:
             breaks = "".join(pieces[quotes % 2 :: 2]).count("\n")
             quotes += len(pieces) - 1
         rows += breaks
-        limits.check(path, size, limits.MAX_SIZE, "characters when expanded")
+        if path.suffix.lower() == ".gz":
+            limits.check(path, size, limits.MAX_GZIPPED, "characters in a gzip file", "Unzip it")
         limits.check(path, lines, limits.MAX_LINES, "lines")
-        # A table's header is not one of its rows.
-        limits.check(
-            path, rows + (last != "\n") - quoted, limits.MAX_ROWS, "rows, counting empty ones"
-        )
+        # The last row may have no line break, and a table's header is not one of its rows.
+        so_far = rows + (block[-1] != "\n") - quoted
+        limits.check(path, so_far, limits.MAX_ROWS, "rows, counting empty ones")
     return max(rows - quoted, 0)
 
 
@@ -123,11 +123,13 @@ def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
 
 def read_json(path: Path, encoding: str = "utf-8") -> Any:
     """One JSON value. It is measured first, because parsing takes many times its size in memory."""
-    size = containers = 0
+    size = containers = values = 0
     for block in _blocks(path, encoding):
-        size, containers = size + len(block), containers + block.count("{") + block.count("[")
+        size, values = size + len(block), values + block.count(",")
+        containers += block.count("{") + block.count("[")
         limits.check(path, size, limits.MAX_JSON_DOCUMENT, "characters", "Use JSONL")
         limits.check(path, containers, limits.MAX_ROWS, "objects and lists", "Use JSONL")
+        limits.check(path, values, limits.MAX_JSON_VALUES, "values", "Use JSONL")
     with open_text(path, encoding) as file:
         text = file.read()
     try:

@@ -53,6 +53,16 @@ def test_objects_in_one_json_document(lower):
     assert "100 rows" in refusal(save("a.json", json.dumps(dict.fromkeys(range(101), "a"))))
 
 
+def test_values_in_one_json_document(lower):
+    lower("MAX_JSON_VALUES", 100)
+    assert "limit of 100 values" in refusal(save("a.json", json.dumps([1] * 102)))
+
+
+def test_a_long_answer_stops_the_reading():
+    path = save("a.jsonl", json.dumps({"output": "x" * 1_000_001}) + '\n{"x": 1}' * 99 + "not JSON")
+    assert "line 1: 'output' is longer than the limit" in refusal(path)
+
+
 def test_cells_are_counted_from_the_first_wide_row(lower):
     lower("MAX_CELLS", 1000)
     wide = json.dumps(dict.fromkeys(["prediction", *range(10)], "a"))
@@ -61,8 +71,11 @@ def test_cells_are_counted_from_the_first_wide_row(lower):
 
 
 def test_expanded_text(lower):
-    lower("MAX_SIZE", 10_000)
-    assert "10,000 characters when expanded" in refusal(zipped("a.csv.gz", "prediction\n" * 1000))
+    lower("MAX_GZIPPED", 10_000)
+    assert "10,000 characters in a gzip" in refusal(zipped("a.csv.gz", "prediction\n" * 1000))
+    lower("MAX_SIZE", 20_000)
+    assert len(read(save("a.csv", "prediction\n" + "a\n" * 9000)).table) == 9000
+    assert "limit of 20,000 bytes" in refusal(save("a.csv", "prediction\n" * 2000))
 
 
 TEXT = "x" * 1000
