@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
+from judgekit.commands.unused_options import no_effect
 from judgekit.core.errors import InputError, suggestion
 from judgekit.findings.agree import DEFAULT_METRIC, agree_by_group, agree_on_task
 from judgekit.findings.agreement_gates import agreement_gates
@@ -13,7 +14,7 @@ from judgekit.findings.results import AgreeResult
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.metric import Metric
 from judgekit.options.agree import AgreeOptions
-from judgekit.options.declare import flag_name, takes
+from judgekit.options.declare import takes
 from judgekit.runs.opening import read_source
 from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
@@ -63,14 +64,15 @@ def agree(options: AgreeOptions) -> AgreeResult:
 
 
 def _declare_metrics(rows: TaskRows, own: list[Metric], lower_is_better: Sequence[str]) -> None:
-    for metric in own:
-        rows.use(metric)
-    computed = {metric.name: metric for metric in own}
+    declared = {metric.name: metric for metric in own}
     for name in lower_is_better:
-        if name not in built_in_metrics() and (
-            name in computed or rows.has(name) or name == "human"
-        ):
-            rows.use(replace(computed.get(name, Metric.of_column(name)), higher_is_better=False))
+        if name not in built_in_metrics() and (name in (*declared, "human") or rows.has(name)):
+            metric = declared.get(name, Metric.of_column(name))
+            declared[name] = replace(metric, higher_is_better=False)
+    for metric in declared.values():
+        rows.use(metric)
+    # The run's own scores of that name may come from other code, or have the other direction.
+    rows.stored = {key: score for key, score in rows.stored.items() if score.metric not in declared}
 
 
 def _agree_on(rows: TaskRows, names: list[str], options: AgreeOptions) -> AgreeResult:
@@ -121,12 +123,13 @@ def _check_directions(lower_is_better: Sequence[str], used: list[str]) -> None:
 
 def _advice(result: AgreeResult, options: AgreeOptions) -> Iterator[str]:
     """Notes on options that had no effect, and on a score that seems to run the other way."""
-    one_system = all(len(one.systems) < 2 for one in result.agreement)
-    for name in options.changed("min_ranking", "max_offset", "max_shift") if one_system else ():
-        yield f"{flag_name(name)} has no effect, as there is only one system."
-    tested = any(people.alt_test for people in result.people)
-    if options.changed("rater_margin") and not tested:
-        yield "--rater-margin has no effect, as no judge was tested against two or more raters."
+    if all(len(one.systems) < 2 for one in result.agreement):
+        between_systems = "min_ranking", "max_offset", "max_shift"
+        yield from no_effect(options, between_systems, "there is only one system")
+    if not any(people.alt_test for people in result.people):
+        yield from no_effect(options, ["rater_margin"], "no judge is tested against several raters")
+    if all(one.item.pearson.low is None for one in result.agreement):
+        yield from no_effect(options, ["draws"], "the data gives no bootstrap interval")
     if options.resample != "inputs":
         yield "--resample has no effect on for_these_systems, which always resamples inputs."
     for one in result.agreement:

@@ -54,10 +54,13 @@ def _reason(ranked: list[Agreement], chosen: Agreement | None) -> str:
         target += " on this system" if len(best.systems) == 1 else " on these systems"
     passing = sum(one.headline.verdict == "yes" for one in ranked)
     if chosen:
-        why = f"it alone can stand in for {target}"
-        if passing > 1:
+        why, aside = f"it alone can stand in for {target}", ""
+        if chosen is not ranked[0]:
+            why = f"it can stand in for {target}"
+            aside = f" {ranked[0].metric} ranks higher, but passes too narrowly to rule out luck."
+        elif passing > 1:
             why = f"it is the best of the {passing} metrics that can stand in for {target}"
-        return f"Use {best.metric}: {why}. This allows for having tried {tried}."
+        return f"Use {best.metric}: {why}. This allows for having tried {tried}.{aside}"
     if passing:
         return (
             f"No metric is recommended yet. {best.metric} passes as a stand-in for {target}, but "

@@ -4,6 +4,7 @@ from statistics import fmean
 
 import numpy as np
 
+from judgekit.agreement.correlation import varies
 from judgekit.core.table import Table
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.runs.task_rows import TaskRows
@@ -35,7 +36,10 @@ def fitting_metrics(rows: TaskRows) -> list[str]:
     trial = rows.take([0]).measure(corpus)
     names = [name for name in names if name not in trial or trial[name].per_row is not None]
     rows.load(names)
-    return [name for name in names if not np.isnan(rows.values[name]).all()]
+    scored = {name: rows.values[name][~np.isnan(rows.values[name])] for name in names}
+    # A metric that gives every answer the same score, as exact_match does summaries, is no rival.
+    varied = [name for name in names if varies(scored[name])]
+    return varied or [name for name in names if len(scored[name])]
 
 
 def _references_are_labels(table: Table) -> bool:

@@ -8,6 +8,7 @@ import pytest
 import judgekit
 from judgekit.core.writing import write_jsonl
 from tests.findings.test_agree import answers, columns, verdict
+from tests.findings.test_agree_reference import load
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -87,7 +88,7 @@ def test_all_is_every_metric_that_fits():
     result = judgekit.agree(texts(), metric="all", draws=200, require="yes")
     [choice] = result.recommendations
     names = set(choice.ranking)
-    assert {"rouge1", "rougeL_recall", "chrf", "ter", "trigram_recall", "exact_match"} <= names
+    assert {"rouge1", "rougeL_recall", "chrf", "ter", "trigram_recall", "token_f1"} <= names
     assert not names & {"bleu", "bertscore", "macro_f1", "entity_f1", "rouge1@ascii"}
     assert choice.metric == choice.ranking[0] and len(choice.differences) < len(names)
     assert "no" in {one.verdict for one in result.agreement}
@@ -115,6 +116,22 @@ def test_the_luckiest_of_many_metrics_is_seldom_recommended():
         passed += result.agreement[0].for_these_systems == "yes"
         recommended += result.recommendations[0].metric is not None
     assert passed >= 4 and recommended <= 2
+
+
+def test_a_better_metric_that_passes_narrowly_is_passed_over_and_named(data):
+    rows = [
+        {key: row[key] for key in ("id", "system", "human")}
+        | {"recall": row["rouge1_recall"], "f1": row["rouge1_f"]}
+        for row in load(data / "evouna-tq")[0]
+    ]
+    for row in rows:
+        row["biased"] = (row["recall"] + row["human"]) / 2 + 0.09 * (row["system"] == "gpt4")
+    options = {"metric": ["biased", "recall", "f1"], "target": "human", "draws": 400}
+    best = judgekit.agree(rows, **options).agreement
+    bar = next(one for one in best if one.metric == "biased").checks[2].high + 1e-4
+    [choice] = judgekit.agree(rows, max_offset=bar, **options).recommendations
+    assert (choice.ranking[0], choice.metric) == ("biased", "recall")
+    assert "biased ranks higher" in choice.reason
 
 
 def test_each_group_is_answered_as_if_it_were_alone(cli, tmp_path):
@@ -148,6 +165,20 @@ def test_a_function_is_a_metric(cli, tmp_path):
 
     result = judgekit.agree(texts(), metric=[right, "exact_match"], draws=200)
     assert (result.recommendations[0].metric, result.agreement[0].inputs) == ("right", 59)
+
+
+def test_a_changed_function_is_not_given_the_run_s_old_scores():
+    def size(row):
+        return len(row["prediction"].replace("x", "").split())
+
+    judgekit.score(predictions=texts(30, 1), metric=size, out="run")
+
+    def size(row):
+        return 100 + row["prediction"].count("w")
+
+    result = judgekit.agree("run", metric=size, draws=200)
+    assert result.scores[0].value == pytest.approx(result.agreement[0].systems[0].metric.value)
+    assert result.scores[0].value > 100
 
 
 def test_an_option_with_no_effect_says_so():

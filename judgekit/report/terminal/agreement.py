@@ -111,6 +111,9 @@ def _show_single(found: Agreement, console: Console) -> None:
     for other in others:
         console.print()
         _show_conclusion(other, console, f"For {_SCOPES[other.question]}: ")
+    if found.verdict == "yes" != found.for_these_systems:
+        stricter = "The second test is stricter: it looks at each system, and at each pair's gap."
+        console.print(plain(stricter, "dim"))
     console.print()
     pearsons = f"Pearson correlation: {number(found.item.pearson.value)} over answers"
     if found.system.pearson.value is not None:
@@ -176,8 +179,9 @@ def _show_groups(
         if details or one.headline.verdict == "no" != whole.headline.verdict:
             console.print()
             _show_conclusion(one.headline, console, f"{one.group}: ")
-    caveat = "Each group is tested alone, so among many groups one may differ by chance."
-    console.print(plain(caveat, "dim"))
+    if len({one.headline.verdict for one in groups}) > 1:
+        caveat = "Each group is tested alone, so among many groups one may differ by chance."
+        console.print(plain(caveat, "dim"))
 
 
 def _show_people(found: list[People], console: Console, details: bool) -> None:
