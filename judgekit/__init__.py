@@ -8,15 +8,26 @@ from judgekit.core.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from judgekit.commands.agree import agree
+    from judgekit.commands.assert_passed import assert_passed
     from judgekit.commands.audit import audit
     from judgekit.commands.compare import compare
     from judgekit.commands.pairwise import pairwise
     from judgekit.commands.score.command import score
 
-__all__ = ["InputError", "__version__", "agree", "audit", "compare", "pairwise", "score"]
+__all__ = [
+    "InputError",
+    "__version__",
+    "agree",
+    "assert_passed",
+    "audit",
+    "compare",
+    "pairwise",
+    "score",
+]
 
 _MODULES = {
     "agree": "judgekit.commands.agree",
+    "assert_passed": "judgekit.commands.assert_passed",
     "audit": "judgekit.commands.audit",
     "compare": "judgekit.commands.compare",
     "pairwise": "judgekit.commands.pairwise",

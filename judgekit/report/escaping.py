@@ -7,6 +7,7 @@ from judgekit.core.terminal import plain
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 _MARKDOWN = re.compile(r"[\\`*_<>|&~$#]|\](?=[(\[:])")
+_LINKED = re.compile(r"@|:(?=//)|www(?=\.)|#(?=\d)", re.IGNORECASE)
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -27,6 +28,11 @@ def spreadsheet_safe(text: str) -> str:
 def markdown_safe(text: str) -> str:
     """Text for a table's cell, on one line."""
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def markdown_comment_safe(text: str) -> str:
+    """For a pull request, where an address would also become a link and @NAME notify a person."""
+    return _LINKED.sub("\\g<0>&#8288;", markdown_safe(text))  # An invisible word joiner.
 
 
 def latex_safe(text: str) -> str:

@@ -1,0 +1,108 @@
+"""The gates of `score`: read and checked before any call, and decided on the scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from judgekit.commands.score.work import Work
+from judgekit.core.errors import InputError
+from judgekit.core.table import Table
+from judgekit.findings.gates.requirement import Requirement
+from judgekit.findings.gates.results import ScoreGate
+from judgekit.findings.gates.threshold import threshold_gates
+from judgekit.metrics.built_in import built_in_metrics, find_metric
+from judgekit.metrics.metric import role_of
+from judgekit.metrics.reference_labels import labels_from_references
+from judgekit.options.gates import GateOptions
+from judgekit.report.gate_files import GateFiles
+from judgekit.runs.task_rows import TaskRows
+
+
+@dataclass(frozen=True)
+class Gating:
+    requirements: Sequence[Requirement]
+    files: GateFiles
+
+    @classmethod
+    def read(cls, options: GateOptions) -> Self:
+        on_interval = options.gate_on == "interval"
+        if on_interval and not options.require:
+            raise InputError("--gate-on needs a gate. Add one with --require.")
+        parsed = (Requirement.parse(text, on_interval=on_interval) for text in options.require)
+        files = GateFiles.checked(options.markdown, options.junit, gated=bool(options.require))
+        return cls(list(dict.fromkeys(parsed)), files)
+
+    def check(self, work: Work, tables: Mapping[str, Table], *, whole: bool = True) -> None:
+        """Raise InputError unless some task can be scored on each required metric.
+
+        `tables` are each task's rows. They are not `whole` if a function may add columns to them.
+        """
+        for required in self.requirements:
+            name, built_in = required.metric, built_in_metrics().get(required.metric)
+            is_column = any(table.has_values(name) for table in tables.values())
+            lacking = [task for task in tables if not _can_score(name, work, task, tables[task])]
+            if len(lacking) < len(tables):
+                bounds = (
+                    built_in.bounds if built_in else (0, 1) if role_of(name) == "judge" else None
+                )
+                if bounds and not is_column:
+                    required.check_range(*bounds)
+                if lacking and whole:
+                    left_out = ", ".join(lacking)
+                    work.notes.append(f"{required} is not checked on {left_out}: no {name} there.")
+            elif whole or built_in or role_of(name) != "metric":
+                _refuse(required, work, tables)
+
+    def metrics(self, work: Work, task: str, table: Table) -> list[str]:
+        """The required metrics on which this task can be scored."""
+        names = dict.fromkeys(required.metric for required in self.requirements)
+        return [name for name in names if _can_score(name, work, task, table)]
+
+    def decide(
+        self,
+        rows: TaskRows,
+        names: Sequence[str],
+        systems: Sequence[str],
+        by: Sequence[str],
+        seed: int,
+    ) -> list[ScoreGate]:
+        """The gates of one task, which was scored on `names`."""
+        own = (required for required in self.requirements if required.metric in names)
+        return [gate for one in own for gate in threshold_gates(rows, one, systems, by, seed)]
+
+
+def _given_names(work: Work, task: str, table: Table) -> list[str]:
+    """The scores that the task has without a requirement asking for them."""
+    judged = [name for judge in work.judges.get(task, ()) for name in judge.signatures()]
+    own = [metric.name for metric in work.own_metrics]
+    return [*work.infos[task].metrics, *judged, *own, *table.numeric_columns()]
+
+
+def _can_score(name: str, work: Work, task: str, table: Table) -> bool:
+    if name in _given_names(work, task, table):
+        return True
+    metric = built_in_metrics().get(name)
+    if metric is None or metric.needs_model:
+        return False
+    lacking = {column for column in metric.needs if not table.has_values(column)} - {"prediction"}
+    if lacking == {"gold_label"} and not work.plans and any(table.get("references")):
+        try:
+            return bool(labels_from_references(table))
+        except InputError:  # The references are free text.
+            return False
+    return not lacking and ("references" not in metric.needs or any(table["references"]))
+
+
+def _refuse(required: Requirement, work: Work, tables: Mapping[str, Table]) -> None:
+    name, opening = required.metric, f"--require '{required}' cannot be checked"
+    if name == "judge":
+        raise InputError(f"{opening}, as nothing is judged. Name a judge with --judge.")
+    known = {one: None for task in tables for one in _given_names(work, task, tables[task])}
+    try:
+        metric = find_metric(name, [one for one in known if one not in built_in_metrics()])
+    except InputError as error:
+        raise InputError(f"{opening}. {error}") from None
+    if metric.needs_model:
+        raise InputError(f"{opening}, as {name} runs a model. Ask for it with --metric {name}.")
+    needed = " and ".join(column for column in metric.needs if column != "prediction")
+    raise InputError(f"{opening}, as {name} needs {needed}, which no task has. Use another metric.")

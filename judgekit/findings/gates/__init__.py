@@ -1,0 +1,1 @@
+"""Gates: whether a score meets a requirement, and whether a system is no worse than another."""

@@ -1,0 +1,46 @@
+"""A gate's result with the numbers behind it, and the words that all gates share."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from judgekit.core.records import Estimate, Gate
+
+MOST_ITEMS = 5
+"""How many items a failed gate names."""
+ROUNDING = 1e-12
+"""A mean such as 8/10 meets 0.8, although adding floats may leave it a little short."""
+
+Outcome = Literal["passed", "worse", "too few items", "missing rows"]
+
+
+class ScoreGate(Estimate, Gate):
+    """A gate on one system's score or, in `compare`, on that score less the baseline's.
+
+    `value`, `low` and `high` count missing rows at their worst, and are None if that is unknown.
+    """
+
+    outcome: Outcome
+    task: str
+    system: str
+    metric: str
+    column: str | None = None
+    group: str | None = None
+    missing: int = 0
+    items: list[str] = []
+    """If the gate failed, the ids of the items that count against it most."""
+
+
+def place_name(task: str, column: str | None, group: str | None) -> str:
+    return task if column is None else f"{task}, {column} = {group}"
+
+
+def name_items(opening: str, ids: Sequence[str]) -> str:
+    """A sentence with a leading space, or nothing if there are no ids."""
+    more = f" and {len(ids) - MOST_ITEMS:,} more" * (len(ids) > MOST_ITEMS)
+    return f" {opening}: {', '.join(ids[:MOST_ITEMS])}{more}." if ids else ""
+
+
+def shown(value: float, beside: float) -> str:
+    """Three decimals, or as many more as it takes to differ from the limit that it is `beside`."""
+    enough = (d for d in range(3, 10) if round(value, d) != round(beside, d))
+    return f"{value + 0.0:.{next(enough, 3)}f}"
