@@ -109,7 +109,6 @@ def find_people(
     rater_margin: float = AgreeOptions.rater_margin,
 ) -> list[People]:
     """These judges against the labels. A judge's column for a criterion is JUDGE_CRITERION."""
-    rater_margin = getattr(options, "rater_margin", rater_margin)
     found = []
     for criterion, given in labels.items():
         names = [name if criterion is None else f"{name}_{criterion}" for name in judges]
@@ -142,9 +141,8 @@ def _against(
     if len(labels.by_rater) > 1:
         among, notes = _among_raters(labels.by_rater, verdicts, one_scale, rater_margin)
         fields |= among | {"notes": fields["notes"] + notes}
-    decided = fields.pop("decided", None)
     people = People(task=scores.info.name, judge=judge, criterion=criterion, reason="", **fields)
-    first = _judge_sentence(people, decided) if judge else _raters_sentence(people, labels)
+    first = _judge_sentence(people) if judge else _raters_sentence(people, labels)
     reason = " ".join(filter(None, [first, *_yardstick_sentences(people)]))
     return people.model_copy(update={"reason": reason})
 
@@ -232,12 +230,12 @@ def _raters_sentence(people: People, labels: Labels) -> str:
     )
 
 
-def _judge_sentence(people: People, decided: int | None) -> str:
+def _judge_sentence(people: People) -> str:
     if not people.rows:
         return f"No answer has both a label and a score by {people.judge}."
     answers = counted(people.rows, "labelled answer")
     kappa = "" if people.kappa.value is None else f" (kappa {people.kappa.value:.2f})"
-    if decided:
+    if decided := people.decided:
         share = f"{people.accuracy:.0%} of {counted(decided, 'labelled answer')}"
         sentence = f"{people.judge} agrees with people on {share}"
         if decided == people.rows:

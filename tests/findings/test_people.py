@@ -88,7 +88,7 @@ def test_a_few_labels_correct_a_lenient_judge(cli, tmp_path):
 def test_answers_on_which_raters_split_are_out_of_the_share_and_of_its_count():
     labels = [(1, 1)] * 40 + [(0, 0)] * 20 + [(1, 0)] * 15
     (found,) = people({"judge": 1, "human_a": a, "human_b": b} for a, b in labels)
-    assert (found.accuracy, found.rows) == (40 / 60, 75)
+    assert (found.accuracy, found.decided, found.rows) == (40 / 60, 60, 75)
     assert "on 67% of 60 labelled answers. That leaves out 15 more" in found.reason
 
 

@@ -85,6 +85,18 @@ def test_a_task_with_no_labels_keeps_the_users_human_scores(sheet, hand_in):
     assert (column("human"), column("original_human")) == ([1, 5], [5, 5])
 
 
+def test_two_raters_are_compared_on_a_run_with_no_judge(sheet, hand_in, cli):
+    rows = [
+        {"input": str(n), "prediction": answer, "reference": "right"}
+        for n, answer in enumerate(["right"] * 3 + ["wrong"] * 2)
+    ]
+    judgekit.score(predictions=rows, metric="rouge1", out="run")
+    hand_in(sheet(), truthful)
+    done = hand_in(sheet(), lambda row: "no" if row["input"] == "0" else truthful(row), rater="ben")
+    advised = done.stderr.rpartition("Next: judgekit ")[2].split()
+    assert "same label on 80% of 5 answers" in " ".join(cli(*advised).stdout.split())
+
+
 def test_a_changed_answer_loses_its_label(sheet, hand_in):
     make_run(inputs=1)
     hand_in(sheet(), truthful)
