@@ -40,6 +40,12 @@ class TaskRows:
         """How each system was asked, where that is known."""
         for (system, name), score in self.stored.items():
             self.signatures[name], self.setups[system] = Signature.parse(score.signature).halves()
+        self._parsed_early = {
+            system
+            for (system, _), score in self.stored.items()
+            if "unparsed" in (parts := Signature.parse(score.signature)) and "parser" not in parts
+        }
+        """The systems whose stored labels were read before the label parser had a version."""
         self.values: dict[str, Floats] = {}
         """Each row's score, for the names that have been loaded."""
         self._lower = {s.metric for s in self.stored.values() if not s.higher_is_better}
@@ -162,6 +168,8 @@ class TaskRows:
             metric, signature = self.metric(score.metric), Signature.parse(score.signature)
             if not metric.needs:
                 signature = self.signatures.get(metric.name, signature)
+            if score.system in self._parsed_early:
+                signature = signature.without("parser")
             update: dict[str, Any] = {
                 "signature": str(signature + self.setups.get(score.system, {}) + _RELEASE)
             }

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -110,11 +111,25 @@ def test_a_slice_is_the_score_of_its_rows_alone(cli):
     assert (done.exit_code, "Did you mean 'topic'" in done.stderr) == (2, True)
 
 
-def test_groups_take_lists_numbers_and_empty_cells():
-    cells = [["x", "y"], "x ", None, 10, 2.0, 2, "y", "y", "y"]
+@pytest.mark.parametrize(
+    ("cells", "sizes"),
+    [
+        ([["x", "y"], "x ", None], [("x", 2), ("y", 1), ("(empty)", 1)]),
+        ([10, 2.0, 2], [("2", 2), ("10", 1)]),
+    ],
+)
+def test_groups_take_lists_numbers_and_empty_cells(cells, sizes):
     rows = [row | {"tag": cell} for row, cell in zip(ROWS, cells, strict=False)]
     slices = judgekit.score(predictions=rows, metric="rouge1", by="tag").slices
-    assert {one.group: one.n for one in slices} == {"2": 2, "10": 1, "x": 2, "y": 4, "(empty)": 1}
+    assert [(one.group, one.n) for one in slices] == sizes
+
+
+def test_labels_that_an_earlier_parser_read_are_not_signed_as_todays():
+    stored = Path(__file__).parents[1] / "format_1" / "commands" / "runs" / "settings"
+    again = judgekit.score(predictions=shutil.copytree(stored, "run"), metric="macro_f1")
+    assert "parser" not in again.scores[0].signature
+    fresh = judgekit.score(predictions=[{"prediction": "a", "reference": "a"}], metric="macro_f1")
+    assert "|parser:2|" in fresh.scores[0].signature
 
 
 def words(row):
