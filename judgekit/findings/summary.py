@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from judgekit.core.records import Gate, Result, Score, Slice, Spent, Usage
+from judgekit.core.records import Result, Score, Slice, Spent, Usage
 from judgekit.core.task_info import TaskInfo
+from judgekit.findings.gates.results import ScoreGate
 from judgekit.findings.results import Agreement, People
 
 
@@ -19,7 +20,7 @@ class ScoreResult(Result):
     """With `by`: the scores of each group of rows."""
     people: list[People] = []
     """Where answers have been labelled, how well each judge agrees with the labels."""
-    gates: list[Gate] = []
+    gates: list[ScoreGate] = []
     tasks: list[TaskInfo] = []
     notes: list[str] = []
     incomplete: str | None = None

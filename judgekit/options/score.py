@@ -7,6 +7,7 @@ from typing import Any
 from judgekit.options.answering import GENERATION, ClusterOptions, DataOptions, GenerationOptions
 from judgekit.options.calls import LOCAL
 from judgekit.options.declare import PathLike, option
+from judgekit.options.gates import GateOptions
 from judgekit.options.judging import PANEL as JUDGE
 from judgekit.options.judging import JudgeOptions
 from judgekit.options.reading import ReadOptions
@@ -15,7 +16,13 @@ from judgekit.options.sampling import SamplingOptions
 
 @dataclass(frozen=True)
 class ScoreOptions(
-    ReadOptions, ClusterOptions, GenerationOptions, DataOptions, SamplingOptions, JudgeOptions
+    GateOptions,
+    ReadOptions,
+    ClusterOptions,
+    GenerationOptions,
+    DataOptions,
+    SamplingOptions,
+    JudgeOptions,
 ):
     task: Sequence[PathLike] | PathLike = option(
         (), "A task, a suite or a task file. Repeat it for several.", metavar="NAME"

@@ -6,6 +6,7 @@ from pathlib import Path
 from judgekit.answering.systems import answer_all
 from judgekit.commands.score import held_rows
 from judgekit.commands.score.config import with_config, write_config
+from judgekit.commands.score.gating import Gating
 from judgekit.commands.score.judging import Judging
 from judgekit.commands.score.starting import grow_run, start_run
 from judgekit.commands.score.summary import summarise
@@ -37,14 +38,18 @@ def score(options: ScoreOptions) -> ScoreResult:
     Raises InputError for bad input. A run that stops early still returns, with `incomplete` set.
     """
     options = with_config(options)
+    gating = Gating.read(options)
     with ExitStack() as stack:
         start = grow_run if options.add_to else start_run
         options, session, work, manifest, folder = start(options, stack)
+        gating.check(work, work.first_rows(), whole=work.columns_are_known)
         session.keep_journal(folder / run_folder.REPLIES)
         judging = Judging(options, options.seed, options.dry_run)
         if not (options.dry_run or options.offline or options.batch):
             _try_one_item(work, judging)
         tables = _answers(work, session, options)
+        if not (work.columns_are_known or options.dry_run):
+            gating.check(work, tables)
         unjudged = 0
         for task, judges in work.judges.items():
             for judge in judges:
@@ -64,7 +69,7 @@ def score(options: ScoreOptions) -> ScoreResult:
 
         language = options.language or manifest.settings["language"]
         run = Run(str(folder), Table({}), language, work.infos, folder, settings=manifest.settings)
-        result = summarise(run, tables, work, manifest.settings.get("by", ()), options.seed)
+        result = summarise(run, tables, work, manifest.settings.get("by", ()), options.seed, gating)
         is_sample = options.sample or "sample" in manifest.settings.get("made_from", ())
         notes = [SAMPLE_NOTE] * is_sample + [note for i in work.infos.values() for note in i.notes]
         result = result.model_copy(
@@ -78,6 +83,7 @@ def score(options: ScoreOptions) -> ScoreResult:
             }
         )
         _save(run, result, manifest, folder)
+        gating.files.write(result.gates, result.incomplete)
     return result
 
 

@@ -103,7 +103,11 @@ def unused_options(
         ("bertscore" not in metrics, ["bertscore_model"], "bertscore is not among the metrics"),
         (not options.ray, names_of(ClusterOptions), "--ray is not given"),
         (not options.data, ["upstream"], "--data is not given"),
-        (options.dry_run, ["by"], "a dry run computes no scores"),
+        (
+            options.dry_run,
+            ["by", "require", "gate_on", "markdown", "junit"],
+            "a dry run computes no scores",
+        ),
     )
     notes = (no_effect(options, names, because) for holds, names, because in cases if holds)
     return [note for own in notes for note in own]

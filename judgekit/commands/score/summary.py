@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from judgekit.answering.systems import full_signature
+from judgekit.commands.score.gating import Gating
 from judgekit.commands.score.work import Work
 from judgekit.core.table import Table
 from judgekit.findings.agree import DEFAULT_METRIC, find_agreement
@@ -21,21 +22,24 @@ from judgekit.runs.task_rows import TaskRows, check_by
 
 
 def summarise(
-    run: Run, tables: dict[str, Table], work: Work, by: Sequence[str], seed: int
+    run: Run, tables: dict[str, Table], work: Work, by: Sequence[str], seed: int, gating: Gating
 ) -> ScoreResult:
     """Fills the run's table with the rows and their metrics, and sets its scores."""
     for column in by:
         check_by(column, list(tables.values()))
     result, scored = ScoreResult(tasks=list(work.infos.values())), []
+    systems = list(dict.fromkeys(name for table in tables.values() for name in table["system"]))
     options = VerdictOptions(seed=seed)
     for task, table in tables.items():
         rows, names = _task_rows(replace(run, table=table), work, task)
+        names = list(dict.fromkeys([*names, *gating.metrics(work, task, rows.table)]))
         result.scores.extend(rows.scores(names, seed))
         result.notes.extend([*rows.notes, *caveats(table, rows.info)])
         columns = rows.computed_columns(names)
         scored.append(Table(table.columns | columns))
         for column in (column for column in by if table.has_values(column)):
             result.slices.extend(rows.slices(names, column, seed))
+        result.gates.extend(gating.decide(rows, names, systems, by, seed))
         one_task = replace(run, table=Table(rows.table.columns | columns), scores=result.scores)
         result.agreement.extend(_agreement(one_task, work.metrics, options))
         result.people.extend(

@@ -52,6 +52,15 @@ class Work:
     hashes: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def columns_are_known(self) -> bool:
+        return not any(system.spec.name.startswith("python/") for system in self.systems)
+
+    def first_rows(self) -> dict[str, Table]:
+        """What is known of each task's rows before any call."""
+        saved = self.saved.table.split("task") if self.saved else {}
+        return saved | _blank_rows(self.plans)
+
 
 def prepare(
     options: ScoreOptions, session: Session, saved: Run | None, judged_by: Sequence[ModelSpec] = ()
@@ -127,14 +136,7 @@ def _suites(names: list[str], named: list[Task], work: Work) -> dict[str, list[s
 
 def _check(work: Work, tasks: dict[str, Task], by: Sequence[str]) -> None:
     """A function's further columns are not known until it has answered, so they wait."""
-    tables = (
-        _blank_rows(work.plans)
-        if work.plans
-        else work.saved.table.split("task")
-        if work.saved
-        else {}
-    )
-    is_known = not any(system.spec.name.startswith("python/") for system in work.systems)
+    tables, is_known = work.first_rows(), work.columns_are_known
     own = [metric.name for metric in work.own_metrics]
     for name, info in work.infos.items():
         table = tables[name]
