@@ -13,6 +13,7 @@ from judgekit.commands.score.summary import summarise
 from judgekit.commands.score.work import Work
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
+from judgekit.core.terminal import tell
 from judgekit.core.writing import write_json, write_jsonl
 from judgekit.findings.summary import ScoreResult
 from judgekit.metrics.built_in import built_in_metrics
@@ -154,6 +155,8 @@ def _save(run: Run, result: ScoreResult, manifest: Manifest, folder: Path) -> No
         result.usage,
         [*run_folder.shown_notes(folder, result.notes, result.incomplete)],
     )
+    stored = len(run.notes)
     merge_labels(run)
-    people = [one for one in result.people if one.judge]
-    write_report(run, result.agreement, folder / run_folder.REPORT, people)
+    for note in run.notes[stored:]:  # Not in the summary, as labels can change after the run.
+        tell(note)
+    write_report(run, result.agreement, folder / run_folder.REPORT, result.people)
