@@ -31,7 +31,7 @@ def draw_counts(units: int, draws: int, random: np.random.Generator) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def _shared_draws(
+def shared_draws(
     inputs: int, systems: int, resample: Resample, draws: int, seed: int
 ) -> tuple[Codes, Floats, Codes]:
     """Each input's group, the groups' counts and the systems picked. All metrics share them."""
@@ -53,7 +53,7 @@ class Bootstrap:
     """
 
     def __init__(self, rows: Paired, resample: Resample, draws: int, seed: int) -> None:
-        group, self.counts, self.picks = _shared_draws(
+        group, self.counts, self.picks = shared_draws(
             rows.inputs, rows.systems, resample, draws, seed
         )
         """`picks` has the system that fills each place in each draw."""
