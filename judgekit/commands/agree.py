@@ -15,6 +15,7 @@ from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.metric import Metric
 from judgekit.options.agree import AgreeOptions
 from judgekit.options.declare import takes
+from judgekit.report.gate_files import GateFiles
 from judgekit.runs.opening import read_source
 from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
@@ -29,6 +30,7 @@ def agree(options: AgreeOptions) -> AgreeResult:
 
     The source is a run folder, an answers file, a list of dictionaries or a data frame.
     """
+    files = GateFiles.checked(options.markdown, options.junit, gated=bool(options.require))
     names, own_metrics = read_metrics(cast("Sequence[Any]", options.metric) or [DEFAULT_METRIC])
     if options.target in names:
         raise InputError(
@@ -60,6 +62,7 @@ def agree(options: AgreeOptions) -> AgreeResult:
             "verdict" if options.require == "yes" else "for_these_systems",
             any_metric=any_metric,
         )
+    files.write(gates)
     return result.model_copy(update={"notes": [*notes, *_advice(result, options)], "gates": gates})
 
 

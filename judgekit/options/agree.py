@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from judgekit.core.errors import InputError
 from judgekit.options.declare import Options, argument, option
+from judgekit.options.gates import PANEL as GATES
+from judgekit.options.gates import GateFileOptions
 from judgekit.options.reading import ReadOptions
 
 PANEL = "Verdict"
@@ -66,7 +68,7 @@ class VerdictOptions(Options):
 
 
 @dataclass(frozen=True)
-class AgreeOptions(ReadOptions, VerdictOptions):
+class AgreeOptions(GateFileOptions, ReadOptions, VerdictOptions):
     source: Any = argument("A run folder or an answers file.", metavar="SOURCE", parse_as=str)
     metric: Sequence[Any] | Callable[..., Any] = option(
         (),
@@ -90,6 +92,7 @@ class AgreeOptions(ReadOptions, VerdictOptions):
         "Exit with 1 unless the answer is yes. `yes` tests the verdict on new systems, and "
         "`for_these_systems` tests the answer for the systems in the data.",
         metavar="WHAT",
+        panel=GATES,
     )
     rater_margin: float = option(
         0.2,

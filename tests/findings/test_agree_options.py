@@ -145,8 +145,9 @@ def test_each_group_is_answered_as_if_it_were_alone(cli, tmp_path):
 
     write_jsonl(tmp_path / "a.jsonl", good + bad)
     command = "agree", "a.jsonl", "--metric", "m", "--by"
-    shown = cli(*command, "topic", "--require", "for_these_systems")
-    assert shown.exit_code == 1 and "bad: No." in shown.stdout and "topic is bad" in shown.stderr
+    shown = cli(*command, "topic", "--require", "for_these_systems", "--junit", "gates.xml")
+    assert 'tests="3"' in (tmp_path / "gates.xml").read_text()
+    assert shown.exit_code == 1 and "bad: No." in shown.stdout and "topic is bad" in shown.stdout
     assert "Did you mean 'topic'" in cli(*command, "topik").stderr
 
 
