@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from judgekit.commands.compare import compare
     from judgekit.commands.pairwise import pairwise
     from judgekit.commands.score.command import score
+    from judgekit.report.terminal.comparison_formats import format_comparison
 
 __all__ = [
     "InputError",
@@ -21,6 +22,7 @@ __all__ = [
     "assert_passed",
     "audit",
     "compare",
+    "format_comparison",
     "pairwise",
     "score",
 ]
@@ -30,6 +32,7 @@ _MODULES = {
     "assert_passed": "judgekit.commands.assert_passed",
     "audit": "judgekit.commands.audit",
     "compare": "judgekit.commands.compare",
+    "format_comparison": "judgekit.report.terminal.comparison_formats",
     "pairwise": "judgekit.commands.pairwise",
     "score": "judgekit.commands.score.command",
 }

@@ -1,10 +1,12 @@
 """`judgekit compare`."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
 from judgekit.cli.command import JsonFlag, command, emit
+from judgekit.core.errors import ExitStatus
 from judgekit.options.compare import CompareOptions
 
 FormatFlag = Annotated[
@@ -22,17 +24,34 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     from judgekit.commands.compare import compare
-    from judgekit.core.terminal import tell
+    from judgekit.core.terminal import make_console, tell
     from judgekit.report.terminal.comparison import show_comparison
-    from judgekit.report.terminal.comparison_formats import to_csv, to_latex, to_markdown
+    from judgekit.report.terminal.comparison_formats import format_comparison
+    from judgekit.report.terminal.gates import show_gates
 
     result = compare(**given)
     for note in result.notes:
         tell(note)
+    in_terminal, is_paper = form == "terminal" and not as_json, bool(result.paper) and not as_json
+    has_pairs = any(found.differences for found in result.comparisons)
+    for flag, is_unused, because in (
+        ("--format", as_json and form != "terminal", "--json prints one JSON object"),
+        ("--details", details and as_json, "--json always has every pair"),
+        ("--details", details and is_paper, "--paper shows one table"),
+        ("--details", details and not (has_pairs or as_json or is_paper), "there are no pairs"),
+        (
+            "--changes",
+            "changes" in given and not as_json and (is_paper or not in_terminal),
+            "only tables are printed",
+        ),
+        ("--by", is_paper and result.slices and not result.gates, "--paper shows whole tasks"),
+    ):
+        if is_unused:
+            tell(f"{flag} has no effect here, as {because}.")
     if as_json or form == "terminal":
-        emit(
-            result, as_json, lambda shown, console: show_comparison(shown, console, details=details)
-        )
+        emit(result, as_json, partial(show_comparison, details=details))
     else:
-        write = {"markdown": to_markdown, "latex": to_latex, "csv": to_csv}[form]
-        print(write(result, details=details), end="")
+        print(format_comparison(result, form, details=details), end="")
+    show_gates(result.gates, make_console(stderr=not in_terminal))
+    if not all(gate.passed for gate in result.gates):
+        raise typer.Exit(ExitStatus.GATE_FAILED)

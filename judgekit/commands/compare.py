@@ -1,21 +1,29 @@
 """`judgekit compare`."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
+from judgekit.commands.unused_options import no_effect
 from judgekit.core.errors import InputError
-from judgekit.core.table import Table
-from judgekit.findings.comparison.by_task import suite_averages, task_contest, told_apart
+from judgekit.findings.comparison.against_baseline import gates_against, largest_changes
+from judgekit.findings.comparison.all_tasks import ComparedTasks
+from judgekit.findings.comparison.joined_task import MetricChoice
 from judgekit.findings.comparison.leaderboard import build_leaderboards
-from judgekit.findings.comparison.ranking import CompareResult, Contest
+from judgekit.findings.comparison.paper_table import paper_table
+from judgekit.findings.comparison.results import CompareResult
+from judgekit.findings.comparison.systems import Pair, Source, with_baseline
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.options.compare import CompareOptions
 from judgekit.options.declare import pairs, takes
+from judgekit.report.gate_files import GateFiles
 from judgekit.runs.opening import read_each, read_source
-from judgekit.runs.run import Run, check_tasks
+from judgekit.runs.own_metrics import read_metrics
+from judgekit.runs.run import Run
 from judgekit.runs.scandeval_results import is_results_file, read_results
 
 _FLAGS = {"yes": True, "true": True, "no": False, "false": False}
+_FOR_FILES = ("reference_separator", "id_pattern", "sheet", "encoding", "references", "inputs")
 
 
 @takes(CompareOptions)
@@ -24,50 +32,101 @@ def compare(options: CompareOptions) -> CompareResult:
 
     A source is a run folder, an answers file, a list of dictionaries or a data frame.
     """
-    sources = _read(options)
-    leaderboards = build_leaderboards(sources, _commercial(options))
-    notes = [note for source in sources for note in source.notes]
-    sources = told_apart([source for source in sources if len(source.table)])
-    by_task: dict[str, list[tuple[Run, Table]]] = {}
-    for source in sources:
-        for task, rows in source.table.split("task").items():
-            by_task.setdefault(task, []).append((source, rows.filled()))
-    check_tasks(options.task, list(by_task))
+    files = GateFiles.checked(options.markdown, options.junit, gated=bool(options.require))
+    choice, runs = _metric_choice(options), _read(options)
+    leaderboards = build_leaderboards(runs, _commercial(options))
+    notes = [note for run in runs for note in run.notes]
+    with_rows = [run for run in runs if len(run.table)]
+    baselines: list[Pair] = []
+    if options.baseline is not None and with_rows:
+        sources, baselines, unpaired = with_baseline(with_rows, str(options.baseline))
+        notes += unpaired
+    else:
+        sources = Source.each(with_rows)
 
-    contests, skipped = {}, []
-    for task in options.task or by_task:
-        found = task_contest(task, by_task[task], options)
-        if isinstance(found, str):
-            skipped.append(found)
-        else:
-            contests[task] = found
-    if not contests and not leaderboards:
-        raise InputError(" ".join([*skipped, "Check the ids, or name another --metric."]))
-    # A judge's scores are not averaged over tasks, whose rubrics differ.
-    averages = (
-        suite_averages(sources, contests) if options.metric in (None, *built_in_metrics()) else []
-    )
+    compared = ComparedTasks(sources, choice, options.seed)
+    compared.add(options.task, options.allow_difference, strict=bool(options.require))
+    first = baselines[0].baseline if baselines else ""
+    by = list(dict.fromkeys(options.by)) if with_rows else []
+    slices = [one for column in by for one in compared.group_rankings(column, first)]
+    gates = [] if options.margin is None else gates_against(compared, baselines, options.margin, by)
+    rankings = compared.rankings()
+    if not (rankings or leaderboards or gates):
+        raise InputError(" ".join([*compared.notes, "Check the ids, or name another --metric."]))
+    changes = largest_changes(compared, rankings, baselines, options.changes)
+    files.write(gates)
+    notes += [*compared.notes, *_unused(options, compared, runs, bool(leaderboards))]
     return CompareResult(
-        comparisons=[contest.comparison() for contest in (*contests.values(), *averages)],
+        comparisons=rankings,
         leaderboards=leaderboards,
-        notes=[*notes, *skipped, *([] if options.metric else _other_scores(contests, by_task))],
+        slices=slices,
+        changes=changes,
+        gates=gates,
+        paper=paper_table(rankings, compared.scores) if options.paper and rankings else None,
+        notes=[*notes, *([] if choice.name else _other_scores(compared))],
     )
 
 
-def _other_scores(
-    contests: dict[str, Contest], by_task: dict[str, list[tuple[Run, Table]]]
-) -> list[str]:
+def _metric_choice(options: CompareOptions) -> MetricChoice:
+    given = options.metric
+    several = given if isinstance(given, list | tuple) else [given] if given else []
+    names, functions = read_metrics(several)
+    if len(names) > 1:
+        raise InputError("compare takes one metric. Call it once for each.")
+    if options.lower_is_better and not names:
+        raise InputError("--lower-is-better is about a column. Name that with --metric.")
+    return MetricChoice(
+        next(iter(names), None), next(iter(functions), None), options.lower_is_better
+    )
+
+
+def _other_scores(compared: ComparedTasks) -> list[str]:
     """A ranking by ROUGE must not pass for the last word where a judge or people have spoken."""
-    unused = {
-        name: None
+    unused = [
+        name
         for name in ("judge", "human")
-        for task, contest in contests.items()
-        if name != contest.metric and all(name in rows for _, rows in by_task[task])
-    }
+        if any(name != one.metric and name in one.rows.table for one in compared.joined.values())
+        and all(source.run.table.has_values(name) for source in compared.sources)
+    ]
     if not unused:
         return []
     flags = " or ".join(f"--metric {name}" for name in unused)
     return [f"There are also {' and '.join(unused)} scores, which may rank otherwise: add {flags}."]
+
+
+def _unused(
+    options: CompareOptions, compared: ComparedTasks, runs: Sequence[Run], has_leaderboards: bool
+) -> list[str]:
+    """Notes on the options that change nothing for these sources."""
+    tasks = compared.joined.values()
+    for_rows = ("metric", "lower_is_better", "by", "changes", "paper", "baseline", "seed", "column")
+    differing = {part for one in tasks for part in one.differences.others}
+    cases = (
+        (not compared.sources, for_rows, "ScandEval's result files hold no answers"),
+        (not has_leaderboards, ["commercial"], "no source has ScandEval scores"),
+        (all(run.folder for run in runs), _FOR_FILES, "every source is a run folder"),
+        (
+            compared.choice.name in built_in_metrics(),
+            ["lower_is_better"],
+            "a built-in metric has its own direction",
+        ),
+        (
+            compared.sources and not any(one.is_resampled for one in compared.scores.values()),
+            ["seed"],
+            "these scores need no bootstrap",
+        ),
+    )
+    notes = [
+        note for holds, names, why in cases if holds for note in no_effect(options, names, why)
+    ]
+    notes += [
+        f"--allow-difference {part} has no effect here, as no two runs differ in {part}."
+        for part in options.allow_difference
+        if part not in differing
+    ]
+    if has_leaderboards and compared.sources and options.changed("metric", "task", "by", "paper"):
+        notes.append("Leaderboards always show each task's primary metric on all of its items.")
+    return notes
 
 
 def _read(options: CompareOptions) -> list[Run]:

@@ -1,28 +1,79 @@
 """Options of `compare`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from judgekit.options.declare import argument, option
+from judgekit.core.errors import InputError
+from judgekit.options.declare import PathLike, argument, option
+from judgekit.options.gates import PANEL as GATES
+from judgekit.options.gates import GateFileOptions
 from judgekit.options.reading import ReadOptions
 
 
 @dataclass(frozen=True)
-class CompareOptions(ReadOptions):
+class CompareOptions(GateFileOptions, ReadOptions):
     sources: Any = argument(
         "Run folders, answers files or ScandEval result files.", metavar="SOURCE", repeated=True
     )
-    metric: str | None = option(
+    metric: Any = option(
         None,
-        "Default: the task's primary metric; for a plain file judge, or else rouge1.",
+        "A built-in metric, a column, or python/FILE.py:FUNCTION. Default: the task's primary "
+        "metric. For a plain file it is judge if there is such a column, and otherwise rouge1.",
         metavar="NAME",
+        parse_as=str | None,
     )
-    task: Sequence[str] = option((), "Only this task of the sources.", metavar="NAME")
+    lower_is_better: bool = option(
+        False, "The column that --metric names is better when it is lower, as a latency is."
+    )
+    task: Sequence[str] = option(
+        (), "Compare only this task. Repeat it for several.", metavar="NAME"
+    )
+    by: Sequence[str] = option(
+        (), "Also compare each group of items that share a value in this column.", metavar="COLUMN"
+    )
+    changes: int = option(
+        5, "How many of the items that changed most to list.", metavar="N", minimum=0
+    )
+    paper: bool = option(False, "Show one table of systems by tasks, as for a paper.")
     allow_difference: Sequence[str] = option(
         (), "A part of the signature that is meant to differ, such as shots.", metavar="KEY"
     )
     commercial: Sequence[str] | Mapping[str, bool] = option(
         (), "For a leaderboard: whether a model may be used commercially.", metavar="MODEL=yes|no"
     )
-    seed: int = option(0, "Seeds the bootstrap.", metavar="N", minimum=0)
+    seed: int = option(0, "The seed of the bootstrap.", metavar="N", minimum=0)
+    baseline: PathLike | None = option(
+        None, "The system or source to compare the others with.", metavar="NAME", panel=GATES
+    )
+    require: Sequence[str] = option(
+        (),
+        "Exit with 1 unless each other system is shown to be no worse than the baseline.",
+        metavar="no-worse",
+        panel=GATES,
+    )
+    margin: float | None = option(
+        None,
+        "The loss that no-worse accepts, on the metric's scale: 0.02 is two points in a hundred.",
+        metavar="X",
+        panel=GATES,
+        minimum=0,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for gate in (gate for gate in self.require if gate != "no-worse"):
+            raise InputError(
+                f"In compare, --require takes no-worse, not {gate!r}. A gate such as "
+                "'rouge1>=0.4' belongs to `judgekit score`."
+            )
+        if self.require and self.baseline is None:
+            raise InputError("--require no-worse needs --baseline, with a system or a source.")
+        if self.require and (self.margin is None or math.isinf(self.margin)):
+            raise InputError(
+                "--require no-worse needs --margin, the largest loss that you accept, such as "
+                "0.02. No number of items can show that there is no loss at all."
+            )
+        if self.margin is not None and not self.require:
+            raise InputError("--margin is for a gate. Add --require no-worse.")

@@ -1,45 +1,73 @@
 """Whether scores from different places measure the same thing."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Self
 
 from judgekit.core.errors import InputError
 from judgekit.core.signature import Signature
 from judgekit.core.table import Table
-from judgekit.metrics.metric import role_of
-from judgekit.runs.run import Run
+from judgekit.findings.comparison.systems import Source
+
+_OWN_SETTINGS = {"params", "system_prompt", "temperature", "max_tokens", "chat", "seed"}
+"""What each system of a run may set for itself. A seed is recorded only beside a temperature."""
+_NOT_FOR_FUNCTIONS = {"method", "beams"}
 
 
-def signature_differences(signatures: dict[str, Signature]) -> dict[str, str]:
-    """For each part in which the systems' signatures differ, a clause with two of its values."""
-    first = next(iter(signatures), "")
-    return {
-        part: f"{part} is {signatures[first].get(part, 'unset')} for {first} but "
-        f"{signature.get(part, 'unset')} for {system}"
-        for system, signature in signatures.items()
-        for part in signatures[first].differences(signature)
-    }
+@dataclass(frozen=True)
+class Differences:
+    """The parts in which systems' signatures differ, each with a clause that gives two values."""
 
+    within_runs: dict[str, str]
+    """Systems' own settings, which are what the run set out to compare."""
+    others: dict[str, str]
 
-def signatures_of(sources: Sequence[Run], task: str, metric: str) -> dict[str, Signature]:
-    """By system. If a run did not record the metric, it is computed now in the same way for all,
-    and only the parts about how the systems were asked can differ."""
-    stored = [score for source in sources for score in source.scores if score.task == task]
-    own = {s.system: Signature.parse(s.signature) for s in stored if s.metric == metric}
-    asked = {s.system: Signature.parse(s.signature).halves()[1] for s in stored}
-    role = role_of(metric)
-    return own if role == "judge" or (role == "metric" and own.keys() == asked.keys()) else asked
+    @classmethod
+    def among(cls, signatures: Mapping[str, Signature], sources: Sequence[Source]) -> Self:
+        # A system that another run repeats, with the same name and signature, is of both runs.
+        runs_of: dict[tuple[str, str], set[str]] = {}
+        runs: dict[str, set[str]] = {}
+        for source in sources:
+            for system in signatures.keys() & source.own_names.keys():
+                parts = str(signatures[system].without("version", "estimate"))
+                runs[system] = runs_of.setdefault((source.own_names[system], parts), set())
+                runs[system].add(source.label)
+        found = cls({}, {})
+        for (first, ours), (second, theirs) in combinations(signatures.items(), 2):
+            is_function = "function" in (ours.get("method"), theirs.get("method"))
+            own = _OWN_SETTINGS | (_NOT_FOR_FUNCTIONS if is_function else set())
+            for part in ours.differences(theirs):
+                is_meant = part in own and runs[first] & runs[second]
+                (found.within_runs if is_meant else found.others).setdefault(
+                    part,
+                    f"{part} is {ours.get(part, 'unset')} for {first} but "
+                    f"{theirs.get(part, 'unset')} for {second}",
+                )
+        return found
 
+    def notes(self) -> list[str]:
+        own = f"The systems differ in their own settings: {', '.join(self.within_runs)}."
+        allowed = [f"As allowed, {clause}." for clause in self.others.values()]
+        return [own] * bool(self.within_runs) + allowed
 
-def refusal(task: str, differences: dict[str, str], allowed: Collection[str]) -> str | None:
-    refused = {key: clause for key, clause in differences.items() if key not in allowed}
-    if not refused:
-        return None
-    flags = " ".join(f"--allow-difference {key}" for key in refused)
-    return (
-        f"The scores on {task} are not comparable: {'; '.join(refused.values())}. "
-        f"Score them alike, or if that is the point of the comparison, add {flags}."
-    )
+    def refusal(self, task: str, allowed: Collection[str], *, is_judge: bool) -> str | None:
+        refused = {part: clause for part, clause in self.others.items() if part not in allowed}
+        if not refused:
+            return None
+        flags = " ".join(f"--allow-difference {part}" for part in refused)
+        advice = f"Score them alike, or if that is the point of the comparison, add {flags}."
+        if "v" in refused and is_judge:
+            advice = (
+                "Different releases of judgekit read the judge's replies. Repeat the older run's "
+                "command. That costs nothing, as the stored replies are read again."
+            )
+        elif "code" in refused:
+            advice = (
+                "The metric's function changed between the runs. To compute it again for all of "
+                "them, name it: --metric python/FILE.py:FUNCTION."
+            )
+        return f"The scores on {task} are not comparable: {'; '.join(refused.values())}. {advice}"
 
 
 def check_same_items(task: str, tables: Sequence[tuple[str, Table]]) -> None:
@@ -49,7 +77,7 @@ def check_same_items(task: str, tables: Sequence[tuple[str, Table]]) -> None:
         columns = [c for c in ("gold_label", "references", "input") if c in first and c in table]
         if not columns:
             continue
-        ours, theirs = _by_id(first, columns[0]), _by_id(table, columns[0])
+        ours, theirs = _by_question(first, columns[0]), _by_question(table, columns[0])
         shared = [key for key in ours if key in theirs]
         unlike = [key for key in shared if ours[key] != theirs[key]]
         if len(unlike) > len(shared) / 10:
@@ -60,7 +88,6 @@ def check_same_items(task: str, tables: Sequence[tuple[str, Table]]) -> None:
             )
 
 
-def _by_id(table: Table, column: str) -> dict[tuple[str, Any], Any]:
-    return dict(
-        zip(zip(table["id"], table.get("variant"), strict=True), table[column], strict=True)
-    )
+def _by_question(table: Table, column: str) -> dict[tuple[Any, ...], Any]:
+    keys = zip(*map(table.get, ("id", "variant", "turn")), strict=True)
+    return dict(zip(keys, table[column], strict=True))

@@ -1,82 +1,21 @@
-"""What `compare` returns, and its making from systems' means."""
+"""From systems' scores on the same items to a ranking, with a test for each pair."""
 
 import math
 from dataclasses import dataclass
 from string import ascii_lowercase
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field
 
 from judgekit.agreement.correlation import settled
 from judgekit.agreement.differences import ALPHA, Means, holm, tied_groups
 from judgekit.agreement.intervals import Floats, independent_mean, t_quantile, wilson
-from judgekit.core.records import Estimate, Record, Result
-from judgekit.findings.comparison.leaderboard_results import Leaderboard
-
-
-class Standing(Estimate):
-    system: str
-    rank: int
-    """By score; equal scores share one."""
-    groups: list[str]
-    """Systems that share a letter cannot be told apart."""
-
-
-class Difference(Estimate):
-    """How far `first` is ahead of `second`. The interval is for this pair alone."""
-
-    first: str
-    second: str
-    p_value: float
-    p_holm: float
-    separated: bool
-
-
-class Comparison(Record):
-    task: str
-    """Or a suite, for the mean of its tasks."""
-    metric: str
-    items: int
-    """Those scored for every system."""
-    percent: bool
-    """Whether tables show percentages, as the benchmark's paper does."""
-    reason: str
-    standings: list[Standing]
-    differences: list[Difference]
-    notes: list[str]
-    higher_is_better: bool = Field(default=True, exclude_if=bool)
-    """Written only when it is false. The best system is first either way."""
-
-
-class CompareResult(Result):
-    comparisons: list[Comparison]
-    leaderboards: list[Leaderboard] = []
-    notes: list[str] = []
-
-    def table(self) -> list[dict[str, Any]]:
-        """The standings; for ScandEval result files alone, the leaderboards' entries."""
-        return [
-            {
-                "task": found.task,
-                "metric": found.metric,
-                "rank": standing.rank,
-                "system": standing.system,
-                **standing.model_dump(include={"value", "low", "high"}),
-                "groups": " ".join(standing.groups),
-                "items": found.items,
-            }
-            for found in self.comparisons
-            for standing in found.standings
-        ] or [
-            {"language": board.language, "group": board.group, **one.model_dump(exclude={"cells"})}
-            for board in self.leaderboards
-            for one in board.entries
-        ]
+from judgekit.core.records import Estimate
+from judgekit.findings.comparison.results import Comparison, Difference, RankedSystem
 
 
 @dataclass(frozen=True)
-class Contest:
+class SharedScores:
     """Systems scored on the same items."""
 
     task: str
@@ -91,10 +30,11 @@ class Contest:
     differing: Floats
     """Systems by systems: on how many items the two differ."""
     notes: list[str]
+    is_resampled: bool = False
 
     @classmethod
     def average(cls, suite: str, tasks: list[Self], systems: list[str]) -> Self:
-        """Tasks have their own items, so their errors are independent."""
+        """The mean of a suite's tasks. Each has its own items, so their errors are independent."""
         values, covariance, differing = [], [], []
         for task in tasks:
             at = [list(task.scores).index(system) for system in systems]
@@ -119,7 +59,7 @@ class Contest:
             notes=[f"The mean of {len(tasks)} tasks."],
         )
 
-    def comparison(self) -> Comparison:
+    def ranking(self) -> Comparison:
         values = settled(self.means.values) * (1 if self.higher_is_better else -1)
         order = np.argsort(-values, kind="stable")
         values, systems = values[order], np.array(list(self.scores), dtype=object)[order].tolist()
@@ -129,8 +69,8 @@ class Contest:
         separated = np.zeros((len(order), len(order)), dtype=bool)
         separated[means.pairs] = [difference.separated for difference in differences]
         groups = tied_groups(separated | separated.T)
-        standings = [
-            Standing(
+        ranked = [
+            RankedSystem(
                 system=system,
                 rank=1 + int((values > values[place]).sum()),
                 groups=[_letter(at) for at, members in enumerate(groups) if place in members],
@@ -143,8 +83,8 @@ class Contest:
             metric=self.metric,
             items=self.items,
             percent=self.percent,
-            reason=_reason(standings, differences),
-            standings=standings,
+            reason=_reason(ranked, differences),
+            standings=ranked,
             differences=differences,
             notes=self.notes,
             higher_is_better=self.higher_is_better,
@@ -188,17 +128,17 @@ def _letter(group: int) -> str:
     return ascii_lowercase[letter] + (str(lap + 1) if lap else "")
 
 
-def _reason(standings: list[Standing], differences: list[Difference]) -> str:
-    best, others = standings[0].system, len(standings) - 1
-    level = [one.second for one in differences if one.first == best and not one.separated]
+def _reason(ranked: list[RankedSystem], differences: list[Difference]) -> str:
+    best, others = ranked[0].system, len(ranked) - 1
+    tied = [one.second for one in differences if one.first == best and not one.separated]
     if not others:
         return f"{best} is the only system, so there is nothing to compare it with."
     if others == 1:
-        verb = "cannot be told apart from" if level else "is better than"
-        return f"{best} {verb} {standings[1].system}."
-    if not level:
+        verb = "cannot be told apart from" if tied else "is better than"
+        return f"{best} {verb} {ranked[1].system}."
+    if not tied:
         return f"{best} is better than each of the other {others} systems."
     if not any(one.separated for one in differences):
         return f"No two of the {others + 1} systems can be told apart."
-    rivals = " or ".join(level) if len(level) <= 2 else f"{len(level)} of the other {others}"
-    return f"{best} has the best score, but cannot be told apart from {rivals}."
+    named = " or ".join(tied) if len(tied) <= 2 else f"{len(tied)} of the other {others}"
+    return f"{best} has the best score, but cannot be told apart from {named}."

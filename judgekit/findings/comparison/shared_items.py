@@ -10,7 +10,8 @@ from judgekit.agreement.intervals import Codes, Floats
 from judgekit.agreement.paired import encode
 from judgekit.core.records import Estimate, are_shares
 from judgekit.core.table import Table
-from judgekit.findings.comparison.ranking import Contest
+from judgekit.findings.comparison.pairing import question_codes
+from judgekit.findings.comparison.ranking import SharedScores
 from judgekit.metrics.measured import Measured
 from judgekit.runs.system_scores import resample, score_systems
 from judgekit.runs.task_rows import TaskRows
@@ -19,17 +20,16 @@ DRAWS = 2000
 _FOR_SCORING = ("id", "system", "variant", "weight")
 
 
-def hold_contest(task: TaskRows, metric: str, seed: int) -> Contest | str:
-    """The contest, or a clause that says why there can be none."""
+def score_shared_items(task: TaskRows, metric: str, seed: int) -> SharedScores | str:
+    """The scores, or a clause that says why there are none."""
     table, info, measured = task.table, task.info, task.measure([metric])[metric]
     system, names = encode(table["system"])
-    competes = np.bincount(system, measured.scored) > 0
-    if not competes.any():
+    has_scores = np.bincount(system, measured.scored) > 0
+    if not has_scores.any():
         return f"no answer has a {metric} score"
     item, ids = encode(table["id"])
-    variant, variants = encode([str(value) for value in table.get("variant")])
-    asked = np.unique(item * len(variants) + variant, return_inverse=True)[1]
-    everywhere = np.bincount(asked, measured.scored) == competes.sum()
+    asked = question_codes(table)
+    everywhere = np.bincount(asked, measured.scored) == has_scores.sum()
     shared = np.flatnonzero(everywhere[asked] & measured.scored)
     if not len(shared):
         return f"no id has a {metric} score for every system"
@@ -43,13 +43,13 @@ def hold_contest(task: TaskRows, metric: str, seed: int) -> Contest | str:
     items = int(own_item.max()) + 1
     span = measured.bounds[1] - measured.bounds[0]
     notes = []
-    if absent := [name for name, competing in zip(names, competes, strict=True) if not competing]:
+    if absent := [name for name, has in zip(names, has_scores, strict=True) if not has]:
         notes.append(f"Left out, with no {metric} score: {', '.join(absent)}.")
     if items < len(ids):
         notes.append(f"{len(ids) - items:,} of {len(ids):,} items lack a score for some system.")
     if in_part:
-        notes.append("Templates or iterations that some system lacks are left out.")
-    return Contest(
+        notes.append("Templates, iterations or turns that some system lacks are left out.")
+    return SharedScores(
         task=info.name,
         metric=metric,
         items=items,
@@ -62,7 +62,14 @@ def hold_contest(task: TaskRows, metric: str, seed: int) -> Contest | str:
         means=_means(rows, measured, own_item, [one.value or 0.0 for one in scores], seed),
         differing=_differing(measured, own_item),
         notes=notes,
+        is_resampled=not _is_plain_mean(rows, measured, own_item),
     )
+
+
+def _is_plain_mean(rows: Table, measured: Measured, item: Codes) -> bool:
+    """Whether each item has one row, and the score is their mean: the case of the paired t-test."""
+    is_plain = "weight" not in rows and len(set(rows.get("variant"))) == 1
+    return measured.is_mean and is_plain and len(item) == int(item.max()) + 1
 
 
 def _means(
@@ -70,7 +77,7 @@ def _means(
 ) -> Means:
     """`rows` are sorted by system, and `item` numbers the items of each system's rows."""
     items = int(item.max()) + 1
-    if measured.is_mean and "weight" not in rows and len(set(rows.get("variant"))) == 1:
+    if _is_plain_mean(rows, measured, item):
         grid = measured.statistics[:, 0].reshape(len(values), items).T
         return Means.of_sums(grid, np.ones_like(grid))
     random = np.random.default_rng(seed)
@@ -91,6 +98,7 @@ def _means(
 
 
 def _differing(measured: Measured, item: Codes) -> Floats:
+    """For each two systems, on how many items their scores differ."""
     statistics = measured.statistics.reshape(-1, len(item), measured.statistics.shape[1])
     counts = np.zeros((len(statistics), len(statistics)))
     for first, second in zip(*np.triu_indices(len(statistics), 1), strict=True):

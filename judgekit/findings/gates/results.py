@@ -22,6 +22,7 @@ class ScoreGate(Estimate, Gate):
     outcome: Outcome
     task: str
     system: str
+    baseline: str | None = None
     metric: str
     column: str | None = None
     group: str | None = None

@@ -1,0 +1,96 @@
+"""Which system is better on each task, on each group of its items, and on a suite's average."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from judgekit.core.errors import InputError
+from judgekit.findings.comparison.comparable import check_same_items
+from judgekit.findings.comparison.joined_task import JoinedTask, MetricChoice, Part, join_task
+from judgekit.findings.comparison.pairing import item_groups
+from judgekit.findings.comparison.ranking import SharedScores
+from judgekit.findings.comparison.results import Comparison
+from judgekit.findings.comparison.shared_items import score_shared_items
+from judgekit.findings.comparison.systems import Source
+from judgekit.findings.gates.results import place_name
+from judgekit.metrics.built_in import built_in_metrics
+from judgekit.runs.run import check_tasks
+from judgekit.runs.task_rows import check_by
+
+
+@dataclass
+class ComparedTasks:
+    sources: Sequence[Source]
+    choice: MetricChoice = field(default_factory=MetricChoice)
+    seed: int = 0
+    joined: dict[str, JoinedTask] = field(default_factory=dict)
+    """The tasks whose scores are comparable, even if no item has a score for every system."""
+    scores: dict[str, SharedScores] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """Why tasks or groups are left out."""
+
+    def add(
+        self, wanted: Sequence[str] = (), allowed: Collection[str] = (), *, strict: bool = False
+    ) -> None:
+        """Score the `wanted` tasks, or else all. `allowed` are parts of signatures that may differ.
+
+        A ScandEval task with other differences is left to the leaderboards, unless `strict`.
+        """
+        by_task: dict[str, list[Part]] = {}
+        for source in self.sources:
+            for task, rows in source.run.table.split("task").items():
+                by_task.setdefault(task, []).append((source, rows.filled()))
+        check_tasks(wanted, list(by_task))
+        for task in wanted or by_task:
+            joined = join_task(task, by_task[task], self.choice)
+            if isinstance(joined, str):
+                self.notes.append(joined)
+            elif refusal := joined.refusal(allowed):
+                if strict or not joined.rows.info.iterated:
+                    raise InputError(refusal)
+                parts = ", ".join(joined.differences.others)
+                self.notes.append(f"{task} has no paired tests, as its systems differ in {parts}.")
+            else:
+                check_same_items(task, [(source.label, rows) for source, rows in by_task[task]])
+                self._score(task, joined)
+
+    def _score(self, task: str, joined: JoinedTask) -> None:
+        self.joined[task] = joined
+        found = score_shared_items(joined.rows, joined.metric, self.seed)
+        if isinstance(found, str):
+            self.notes.append(f"{task} is left out: {found}.")
+        else:
+            notes = [*found.notes, *joined.differences.notes(), *joined.notes, *joined.rows.notes]
+            self.scores[task] = replace(found, notes=notes)
+
+    def rankings(self) -> list[Comparison]:
+        """Each task's, and then each suite's."""
+        return [scores.ranking() for scores in (*self.scores.values(), *self._suite_averages())]
+
+    def group_rankings(self, column: str, first: str = "") -> Iterator[Comparison]:
+        """Where systems put an item in different groups, that of the system `first` counts."""
+        check_by(column, [source.run.table for source in self.sources])
+        for task, joined in self.joined.items():
+            if column not in joined.rows.table:
+                self.notes.append(f"{task} has no groups, as it has no {column} column.")
+                continue
+            for group, rows in item_groups(joined.rows, column, first):
+                found = score_shared_items(rows, joined.metric, self.seed)
+                if isinstance(found, str):
+                    self.notes.append(f"{place_name(task, column, group)} has no ranking: {found}.")
+                else:
+                    yield found.ranking().model_copy(update={"column": column, "group": group})
+
+    def _suite_averages(self) -> Iterator[SharedScores]:
+        """For each suite that a run averaged, over the systems that have all of its tasks."""
+        # A judge's scores are not averaged over tasks, whose rubrics differ.
+        if not (self.choice.function or self.choice.name in (None, *built_in_metrics())):
+            return
+        runs = [source.run for source in self.sources]
+        tasks = {name: info for run in runs for name, info in run.tasks.items()}
+        for suite in dict.fromkeys(score.task for run in runs for score in run.scores):
+            members = [self.scores.get(name) for name, one in tasks.items() if suite in one.suites]
+            held = [scores for scores in members if scores]
+            if len(held) == len(members) > 1 and len({one.higher_is_better for one in held}) == 1:
+                systems = [s for s in held[0].scores if all(s in one.scores for one in held)]
+                if systems:
+                    yield SharedScores.average(suite, held, systems)

@@ -1,0 +1,125 @@
+"""One task's rows from all the sources, with one metric that means the same in each."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from judgekit.core.records import Score
+from judgekit.core.signature import Signature
+from judgekit.core.table import Table
+from judgekit.core.task_info import TaskInfo
+from judgekit.core.version import VERSION
+from judgekit.findings.comparison.comparable import Differences
+from judgekit.findings.comparison.systems import Source
+from judgekit.metrics.built_in import built_in_metrics, find_metric
+from judgekit.metrics.metric import Metric, measure, role_of
+from judgekit.runs.task_rows import TaskRows
+
+Part = tuple[Source, Table]
+"""A source, and its rows of one task."""
+
+_ROWS_FOR_SIGNATURE = 200
+
+
+@dataclass(frozen=True)
+class MetricChoice:
+    name: str | None = None
+    """None for each task's primary metric."""
+    function: Metric | None = None
+    lower_is_better: bool = False
+    """For a column, whose direction nothing else tells."""
+
+
+@dataclass(frozen=True)
+class JoinedTask:
+    rows: TaskRows
+    metric: str
+    differences: Differences
+    notes: list[str]
+
+    def refusal(self, allowed: Collection[str]) -> str | None:
+        is_judge = role_of(self.metric) == "judge"
+        return self.differences.refusal(self.rows.info.name, allowed, is_judge=is_judge)
+
+
+def join_task(task: str, parts: Sequence[Part], choice: MetricChoice) -> JoinedTask | str:
+    """The joined rows, or a sentence that says why the task is left out."""
+    sources, tables = [source for source, _ in parts], [rows for _, rows in parts]
+    runs = [source.run for source in sources]
+    info = next((run.tasks[task] for run in runs if task in run.tasks), runs[0].task(task))
+    name = choice.name or _default_metric(info, tables)
+    if not (choice.function or name in built_in_metrics() or any(name in t for t in tables)):
+        find_metric(name, [column for run in runs for column in run.table.numeric_columns()])
+        return f"{task} is left out: it has no {name} scores."
+
+    stored = [score for run in runs for score in run.scores if score.task == task]
+    own = {s.system: Signature.parse(s.signature) for s in stored if s.metric == name}
+    asked = {s.system: Signature.parse(s.signature).halves()[1] for s in stored}
+    is_recorded = role_of(name) == "judge" or (role_of(name) == "metric" and len(own) == len(asked))
+    signatures, notes = own if is_recorded else asked, []
+    table = Table.join(tables) if len(tables) > 1 else tables[0]
+    today = {} if choice.function else _todays_signatures(task, parts, name, own)
+    if choice.function or today:
+        table, stored = table.without(name), [s for s in stored if s.metric != name]
+        signatures = {system: today.get(system, Signature()) + how for system, how in asked.items()}
+    rows = _task_rows(table, info, stored, name, choice)
+    if any(own[system].halves()[0] != today[system] for system in own.keys() & today.keys()):
+        notes.append(
+            f"{name} was computed again for every system, as a run holds an earlier definition "
+            "of it. The scores can differ from that run's."
+        )
+    if role_of(name) == "judge" and any("estimate" in one for one in own.values()):
+        notes.append(
+            "Only the items judged for every system are used, so scores differ from the run's "
+            "estimates."
+        )
+    unsigned = [system for system in dict.fromkeys(table["system"]) if system not in signatures]
+    if len(parts) > 1 and unsigned:
+        notes.append(f"No signature shows how these were made: {', '.join(unsigned)}.")
+    return JoinedTask(rows, name, Differences.among(signatures, sources), notes)
+
+
+def _default_metric(info: TaskInfo, tables: Sequence[Table]) -> str:
+    if info.metrics:
+        return info.metrics[0]
+    # A source in which every verdict failed has only the column that says why.
+    is_judged = all("judge" in rows or "judge_failure" in rows for rows in tables)
+    return "judge" if is_judged and any("judge" in rows for rows in tables) else "rouge1"
+
+
+def _task_rows(
+    table: Table, info: TaskInfo, stored: Sequence[Score], name: str, choice: MetricChoice
+) -> TaskRows:
+    rows = TaskRows(table, info, stored)
+    metric = choice.function or rows.metric(name)
+    if choice.lower_is_better and name not in built_in_metrics():
+        metric = replace(metric, higher_is_better=False)
+    rows.use(metric)
+    return rows
+
+
+def _todays_signatures(
+    task: str, parts: Sequence[Part], name: str, stored: dict[str, Signature]
+) -> dict[str, Signature]:
+    """By system, if a built-in metric that a run stored must be computed again; else nothing.
+
+    Stored values are kept only if this release made all of them, by today's definition.
+    """
+    metric = built_in_metrics().get(name)
+    if metric is None or metric.needs_model or not any("metric" in s for s in stored.values()):
+        return {}
+    needed = {"references" if column == "gold_label" else column for column in metric.needs}
+    today = {}
+    for source, rows in parts:
+        if not all(column in rows for column in needed - {"prediction"}):
+            return {}
+        some = rows.take(range(min(len(rows), _ROWS_FOR_SIGNATURE)))
+        some = Table({"prediction": some.get("prediction")} | some.columns)
+        signature = Signature.parse(measure(some, source.run.task(task), [metric])[name].signature)
+        today |= dict.fromkeys(rows["system"], signature.halves()[0])
+    is_current = all(
+        system in stored
+        and stored[system].halves()[0] == signature
+        and stored[system].get("version") == VERSION
+        for system, signature in today.items()
+    )
+    return {} if is_current else today

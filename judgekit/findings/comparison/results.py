@@ -1,0 +1,128 @@
+"""What `compare` returns."""
+
+from typing import Any
+
+from pydantic import Field
+
+from judgekit.core.records import Estimate, Record, Result
+from judgekit.findings.comparison.leaderboard_results import Leaderboard
+from judgekit.findings.gates.results import ScoreGate
+
+
+class RankedSystem(Estimate):
+    system: str
+    rank: int
+    """By score; equal scores share one."""
+    groups: list[str]
+    """Systems that share a letter cannot be told apart."""
+
+
+class Difference(Estimate):
+    """How far `first` is ahead of `second`. The interval is for this pair alone."""
+
+    first: str
+    second: str
+    p_value: float
+    p_holm: float
+    separated: bool
+
+
+class Comparison(Record):
+    task: str
+    """Or a suite, for the mean of its tasks."""
+    metric: str
+    items: int
+    """Those scored for every system."""
+    percent: bool
+    """Whether tables show percentages, as the benchmark's paper does."""
+    reason: str
+    standings: list[RankedSystem]
+    differences: list[Difference]
+    notes: list[str]
+    higher_is_better: bool = Field(default=True, exclude_if=bool)
+    """Written only when it is false. The best system is first either way."""
+    column: str | None = Field(default=None, exclude_if=lambda column: column is None)
+    group: str | None = Field(default=None, exclude_if=lambda group: group is None)
+    """With `by`, only the items that have this value in `column` are compared."""
+
+    def place(self, *, with_group: bool) -> dict[str, Any]:
+        """The cells that say, in a table of several comparisons, which one a row is from."""
+        group = {"column": self.column, "group": self.group} if with_group else {}
+        return {"task": self.task, "metric": self.metric, **group}
+
+
+class ChangedItem(Record):
+    """An item that `system` scores differently from `baseline`."""
+
+    task: str
+    metric: str
+    baseline: str
+    system: str
+    id: str
+    before: float
+    after: float
+    """The means over the item's turns and templates, for the baseline and for the system."""
+    better: bool
+    input: str | None
+    answer_before: str | None
+    answer_after: str | None
+    """Of the item's row that changed most."""
+
+
+class PaperCell(Estimate):
+    best: bool
+    tied: bool
+    """Whether it is not the best score, but the paired test cannot tell it from the best."""
+
+
+class PaperColumn(Record):
+    task: str
+    metric: str
+    items: int
+    percent: bool
+    higher_is_better: bool
+    is_average: bool
+    notes: list[str]
+
+
+class PaperRow(Record):
+    system: str
+    cells: list[PaperCell | None]
+    """In the order of the columns. None where the system has no score."""
+
+
+class PaperTable(Record):
+    """Systems by tasks. The averages of suites are the last columns."""
+
+    columns: list[PaperColumn]
+    rows: list[PaperRow]
+
+
+class CompareResult(Result):
+    comparisons: list[Comparison]
+    leaderboards: list[Leaderboard] = []
+    slices: list[Comparison] = []
+    """With `by`: a comparison for each group."""
+    changes: list[ChangedItem] = []
+    gates: list[ScoreGate] = []
+    paper: PaperTable | None = None
+    notes: list[str] = []
+
+    def table(self) -> list[dict[str, Any]]:
+        """The rankings; for ScandEval result files alone, the leaderboards' entries."""
+        return [
+            {
+                **found.place(with_group=bool(self.slices)),
+                "rank": ranked.rank,
+                "system": ranked.system,
+                **ranked.model_dump(include={"value", "low", "high"}),
+                "groups": " ".join(ranked.groups),
+                "items": found.items,
+            }
+            for found in (*self.comparisons, *self.slices)
+            for ranked in found.standings
+        ] or [
+            {"language": board.language, "group": board.group, **one.model_dump(exclude={"cells"})}
+            for board in self.leaderboards
+            for one in board.entries
+        ]

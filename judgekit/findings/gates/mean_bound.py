@@ -1,0 +1,85 @@
+"""A bound on the mean of bounded values that still holds when nearly all of them are equal.
+
+If two systems tie on 30 items, a t interval or a bootstrap for their difference is [0, 0], although
+a system that loses on one item in ten does that once in 24 runs. So one more item is added, with
+the worst value there can be, and the items get random weights from a flat Dirichlet distribution.
+The bound is a low quantile of that weighted mean. This is Gaffke's bound. For values of 0 and 1 it
+is the Clopper-Pearson bound, and with many items it approaches the t interval.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from judgekit.agreement.intervals import Floats
+
+RISK = 0.04
+"""The chance that the bound is wrong. The promise is 5%: the rest is kept for what is approximate,
+such as a corpus metric, and for items that have different numbers of rows."""
+
+
+@dataclass(frozen=True)
+class BoundedValues:
+    """Items' values, which can lie anywhere from `-reach` to `reach`."""
+
+    values: Floats
+    weights: Floats
+    counts: Floats
+    """How many items have each value and weight."""
+    reach: float
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats, reach: float) -> Self:
+        distinct, counts = np.unique(values + 1j * weights, return_counts=True)
+        return cls(distinct.real, distinct.imag, counts.astype(np.float64), reach)
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.weights * self.counts))
+
+    def repeated(self, times: float) -> Self:
+        return replace(self, counts=self.counts * times)
+
+    @cached_property
+    def high(self) -> float:
+        return -replace(self, values=-self.values).low
+
+    @cached_property
+    def low(self) -> float:
+        from scipy.optimize import brentq
+
+        values = np.append(self.values / self.reach, -1).clip(-1)
+        weights = np.append(self.weights / self.weights.max(), 1)
+        counts = np.append(self.counts, 1)
+        mean, goal = np.average(values, weights=weights * counts), NormalDist().inv_cdf(RISK)
+        if mean < -1 + 1e-9:
+            return -self.reach
+
+        def beyond_goal(bound: float) -> float:
+            return _z_below_zero(weights * (values - bound), counts) - goal
+
+        lowest = -1 + (mean + 1) * 1e-6
+        return self.reach * float(brentq(beyond_goal, lowest, mean, xtol=1e-9))
+
+
+def _z_below_zero(scales: Floats, shapes: Floats) -> float:
+    """The normal quantile of the chance that a sum of gamma variables is below 0.
+
+    Dirichlet weights are gamma variables divided by their sum. The chance comes from the
+    saddlepoint approximation (Barndorff-Nielsen's r*), so that a gate needs no random draws.
+    """
+    from scipy.optimize import brentq
+
+    def slope(point: float) -> float:
+        return float(shapes @ (scales / (1 - point * scales)))
+
+    if slope(0) <= 1e-6 * math.sqrt(shapes @ scales**2):
+        return 0.0
+    point = brentq(slope, (1 - 1e-12) / scales.min(), 0)
+    root = -math.sqrt(2 * shapes @ np.log1p(-point * scales))
+    standardised = point * math.sqrt(shapes @ (scales / (1 - point * scales)) ** 2)
+    return root + math.log(standardised / root) / root
