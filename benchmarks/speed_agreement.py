@@ -16,6 +16,7 @@ from nlpstats import correlations
 
 from benchmarks.peers import DATA
 from benchmarks.ppi_savings import grids
+from judgekit.agreement.bootstrap import shared_draws
 from judgekit.findings.agree import find_agreement
 from judgekit.runs.opening import read_source
 
@@ -38,6 +39,7 @@ def with_nlpstats(metric, target):
 
 
 def with_judgekit(source):
+    shared_draws.cache_clear()  # So that each repeat pays for its own draws.
     (agreement,) = find_agreement(source, "rouge1_f", "judge")
     estimates = (getattr(getattr(agreement, level), name) for level, name in STATISTICS)
     return [(one.value, one.low, one.high) for one in estimates]

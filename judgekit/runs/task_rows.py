@@ -110,8 +110,9 @@ class TaskRows:
         """Several at once, as ROUGE's variants share one pass over the text."""
         metrics = [self.metric(name) for name in names]
         new = [metric for metric in metrics if metric.name not in self._measured]
-        added = {name: _cells(own) for name, own in self.values.items() if name not in self.table}
-        self._measured |= measure(Table(self.table.columns | added), self.info, new)
+        # Values that a caller added, such as the mean of several raters, count as columns.
+        added = {m.name: _cells(self.values[m.name]) for m in new if m.name in self.values}
+        self._measured |= measure(Table(added | self.table.columns), self.info, new)
         return {name: self._measured[name] for name in names}
 
     def load(self, names: Sequence[str]) -> None:
