@@ -9,10 +9,14 @@
 #   overall     Marks a grade as the whole, and not a part-score.
 #   out_of      Stands between a grade and the top of its scale.
 #   scale, to   Describe a scale, as in "a scale of 1 to 10".
+#   ten         The number 10, as in "out of ten".
 #   hedge       Directly after a verdict, makes it unclear.
 #   rethink     Opens a sentence that takes up a verdict again, as in "Wait, ...".
 #   retract     Withdraws a verdict, anywhere after it.
-#   faulty      Withdraws a verdict when it shares a sentence with a `verdict` or `score` word.
+#   undo        Withdraws a verdict in a very short sentence, or in one that has a `judge` word.
+#   judge       How the judge speaks of itself.
+#   faulty      Withdraws a verdict in a sentence that has a `verdict` or `score` word.
+#   that, wrong "That is", then a `wrong` or `faulty` word, withdraws the verdict just before it.
 # Around a label
 #   not         Negates the labels that follow it in its clause.
 #   not_after   Negates the label before it.
@@ -27,34 +31,42 @@ en:
   no: no
   verdict: verdict, judgment, judgement
   score: score, rating, grade
-  overall: overall, final, total, in sum, in summary, in conclusion, revised, corrected, updated
+  overall: overall, final, total, in sum, in summary, in conclusion, conclusion, revised,
+    corrected, updated
   out_of: out of, of, over
   scale: scale
   to: to, through
-  hedge: or, and no, but, maybe, perhaps, partial, partially, partly, wait
+  ten: ten
+  judge: I, my, me
+  undo: withdraw, withdrawing, withdrawn, retract, retracting, retracted, rescind, revoke,
+    reconsider, rethink, re-evaluate, misread, misjudged, mistaken, unsure, undecided, no longer,
+    not sure, not certain, be sure, be certain, lower it, raise it, change it, change that
+  that: that is, that was, that's, this is, this was
+  wrong: wrong, incorrect, not correct, not right, a mistake
+  hedge: or, and no, probably not, but, maybe, perhaps, partial, partially, partly, wait
   rethink: wait, actually, correction, edit, update, hmm, oops, sorry, hold on, hang on,
     on second thought, on second thoughts, on reflection, upon reflection, on closer inspection,
     upon closer inspection, on a second look, on further review, upon further review,
-    upon reconsideration, then again, never mind, no wait, but wait, oh wait
-  retract: I withdraw, I retract, I rescind, I revoke, I must withdraw, I must retract,
-    I have to withdraw, I have to retract, I am withdrawing, I'm withdrawing, I am retracting,
-    take that back, take it back, take this back, scratch that, strike that, disregard that,
-    disregard the above, disregard my, ignore the above, ignore my, ignore that verdict,
-    changed my mind, change my mind, I was wrong, I was mistaken, my mistake, I made a mistake,
-    I made an error, I misread, I misjudged, I spoke too soon, let me reconsider, let me rethink,
-    let me re-evaluate, let me correct, I need to reconsider, I must reconsider, make that a,
-    I cannot tell, I can't tell, I cannot decide, I can't decide, I cannot judge, I can't judge,
-    I am not sure, I'm not sure, I am unsure, I'm unsure, no longer sure, I am undecided
+    upon reconsideration, then again, never mind, looking again, ignore that,
+    no wait, but wait, oh wait
+  retract: take that back, take it back, take this back, scratch that, strike that, disregard that,
+    disregard the above, disregard my, please disregard, ignore the above, ignore my, please ignore,
+    change my, changed my, changing my, revise my, I was wrong, my mistake, I made a mistake,
+    I made an error, I meant, I spoke too soon, let me correct, let me re-check, let me recheck,
+    make that a, I cannot tell, I can't tell, I cannot decide, I can't decide, I cannot judge,
+    I can't judge, I cannot say, I can't say, I cannot give, I can't give, I don't know,
+    I do not know
   faulty: withdraw, withdrawn, retract, retracted, void, too high, too low, too generous,
     too harsh, too hasty, premature, was wrong, was incorrect, was a mistake, should be, revise,
-    reverse, change my, changing my, lower my, raise my, lower the, raise the, undecided,
+    reverse, verdict back, verdict is not correct, lower my, raise my, lower the, raise the, undecided,
     no longer, does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard
   not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly,
     isn't, aren't, wasn't, weren't, ain't, don't, doesn't, didn't, can't, couldn't, won't,
     wouldn't, shouldn't, mustn't, hasn't, haven't, hadn't, in no way, by no means, not at all, not really,
    
-    scarcely, nothing, far from, anything but, rather than, instead of, opposite of
-  idiom: no doubt, with no, not only, not just, nothing but, not surprisingly, cannot but
+    scarcely, nothing, without, except, far from, anything but, rather than, instead of, opposite of
+  idiom: without doubt, without a doubt, without question, no doubt, with no,
+    not only, not just, nothing but, not surprisingly, cannot but
   clause: but, and, so, because, since, therefore, thus, hence, though, although, however, instead
   or: or
   is: is, isn't, aren't, wasn't, are, was, be, seems, fits, would
@@ -69,6 +81,11 @@ fr:
   out_of: sur
   scale: échelle, barème
   to: à
+  ten: dix
+  judge: je, j, mon, ma
+  undo: retire, retirer, retiré, annule, annuler, rétracte, ravise, trompé, trompée, plus sûr
+  that: c'est, c'était
+  wrong: faux, fausse, incorrect, incorrecte, une erreur
   hedge: ou, et non, mais, peut-être, partiellement, en partie
   rethink: attendez, attends, en fait, correction, rectification, rectificatif, pardon,
     à la réflexion, après réflexion, réflexion faite, tout compte fait, finalement
@@ -94,6 +111,11 @@ es:
   out_of: de, sobre
   scale: escala
   to: a, al
+  ten: diez
+  judge: yo, mi, me
+  undo: retiro, retirar, retirado, retracto, equivoqué, equivocado
+  that: eso es, esto es
+  wrong: falso, incorrecto, incorrecta, un error
   hedge: o, y no, pero, quizá, quizás, tal vez, parcialmente, en parte
   rethink: espera, espere, un momento, en realidad, corrección, rectifico, perdón, pensándolo bien
   retract: retiro mi, retiro ese, retiro este, retiro el, retiro esa, retiro la, retiro lo,
@@ -116,6 +138,11 @@ de:
   out_of: von
   scale: skala
   to: bis
+  ten: zehn
+  judge: ich, mein, meine
+  undo: zurück, zurückziehen, zurückgezogen, widerrufe, geirrt, unsicher
+  that: das ist, das war
+  wrong: falsch
   hedge: oder, und nein, aber, vielleicht, teilweise, zum teil
   rethink: moment, warte, halt, korrektur, eigentlich, entschuldigung, bei näherer betrachtung
   retract: ich ziehe, ich widerrufe, ich nehme das zurück, ich habe mich geirrt,
@@ -136,6 +163,11 @@ nl:
   out_of: van, van de, op, uit
   scale: schaal
   to: tot, tot en met
+  ten: tien
+  judge: ik, mijn
+  undo: trek, intrekken, ingetrokken, terug, vergist
+  that: dat is, dat was
+  wrong: fout, onjuist
   hedge: en nee, of nee, of ja, maar, misschien, gedeeltelijk, deels
   rethink: wacht, wacht even, eigenlijk, correctie, bij nader inzien
   retract: ik trek, ik neem dat terug, ik heb me vergist, ik weet het niet
@@ -154,6 +186,11 @@ da:
   out_of: ud af, af
   scale: skala
   to: til
+  ten: ti
+  judge: jeg
+  undo: trækker, trække, usikker
+  that: det er, det var
+  wrong: forkert
   hedge: eller, og nej, men, måske, delvist, delvis
   rethink: vent, vent lidt, faktisk, rettelse, ved nærmere eftertanke
   retract: jeg trækker, jeg tog fejl, jeg er ikke sikker, jeg kan ikke afgøre
@@ -172,6 +209,8 @@ nb:
   score: karakter, poeng, poengsum, vurdering
   overall: samlet, endelig, totalt
   out_of: av
+  undo: trekker, trekke
+  wrong: feil, galt
   hedge: og nei, kanskje, delvis
   rethink: vent, vent litt, egentlig, rettelse, ved nærmere ettertanke
   retract: jeg trekker, jeg tok feil, jeg er usikker, jeg kan ikke avgjøre
@@ -199,6 +238,11 @@ sv:
   out_of: av
   scale: skala, skalan
   to: till
+  ten: tio
+  judge: jag
+  undo: tillbaka, osäker
+  that: det är
+  wrong: fel
   hedge: eller, och nej, men, kanske, delvis
   rethink: vänta, egentligen, rättelse, vid närmare eftertanke
   retract: jag tar tillbaka, jag drar tillbaka, jag hade fel, jag är osäker, jag kan inte avgöra
@@ -216,6 +260,11 @@ is:
   overall: samtals, heildareinkunn
   out_of: af
   scale: kvarða, kvarðanum, skala
+  ten: tíu
+  judge: ég, eg
+  undo: dreg, til baka, afturkalla
+  that: það er, það var
+  wrong: rangt
   hedge: eða, og nei, en aðeins, en bara, en ekki, kannski, að hluta
   rethink: bíddu, reyndar, leiðrétting, við nánari athugun
   retract: ég dreg, ég tek þetta til baka, ég hafði rangt fyrir mér, ég er ekki viss

@@ -12,12 +12,14 @@ _REASONING = {
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
     "<|start_thinking|>": "<|end_thinking|>",
+    "<|think|>": "<|/think|>",
     "<|inner_prefix|>": "<|inner_suffix|>",
     "<|channel>thought": "<channel|>",
 }
 # What some of those models then put around the answer.
 _AROUND_ANSWER = {
     "<answer>": "</answer>",
+    "<output>": "</output>",
     "<response>": "</response>",
     "<|begin_of_solution|>": "<|end_of_solution|>",
     "<|start_response|>": "<|end_response|>",
@@ -30,6 +32,7 @@ _CHANNEL = re.compile(
 )
 _END_OF_MESSAGE = re.compile(r"<\|(?:return|end|call|start|endoftext)\|>", re.I)
 _BARE_ANALYSIS = re.compile(r"\s*(?:assistant)?analysis(\w)[\w'’]*[,:.]?\s+[^\s=]")
+_SPACED_CHANNELS = re.compile(r"\s*analysis.*[\s.]assistant\sfinal", re.S)
 _BARE_FINAL = "assistantfinal"
 
 _IN_SENTENCE = re.compile(r"[\w,] \(?\Z")
@@ -112,6 +115,8 @@ def _final_channel(raw: str) -> str | None:
         or not (_is_code(raw, 0, start, end) or _is_in_sentence(raw, start, end))
     ):
         return raw[end:]
+    if spaced := _SPACED_CHANNELS.match(raw):
+        return raw[spaced.end() :]
     opening = _BARE_ANALYSIS.match(raw)
     return None if opening and opening[1].isupper() else raw
 
@@ -123,7 +128,8 @@ def _after_blocks(text: str) -> str | None:
     for found in _MARKER.finditer(text):
         marker, (left, right) = found[0].lower(), found.span()
         if opened:
-            if marker != _REASONING[opened[0].lower()] or _is_quoted(text, left, right):
+            closing = _REASONING[opened[0].lower()].replace("thinking", "think")
+            if marker.replace("thinking", "think") != closing or _is_quoted(text, left, right):
                 continue
             if not (_follows_word(text, opened.start()) and _goes_on(text, right)):
                 outside = text[start : opened.start()]

@@ -9,11 +9,13 @@ from judgekit.core.language_words import words_for
 
 # A question mark drawn as an emoji still expresses doubt, so it stays.
 _MARKS = regex.compile(
-    r"[[*`$\t\p{Zs}\p{Extended_Pictographic}\p{Emoji_Modifier}✓✗✘☐★☆\ufe0e\ufe0f\u20e3"
+    r"[[*`$\t\p{Zs}\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}"
+    r"✓✗✘☐★☆\ufe0e\ufe0f\u20e3"
     r"\u200b\u200d\u200e\u200f\u061c\u202a-\u202e\u2060\u2066-\u2069\ufeff]--[ ❓❔⁉]]"
-    r"|\\[()\[\]]",
+    r"|\\[()\[\]]|&nbsp;|:[a-z]+_[a-z_]+:|<\|\w+\|>|(?<!<s>.*)</s>\s*$",
     regex.VERSION1,
 )
+_FULL_WIDTH = {code: code - 0xFEE0 for code in (*range(0xFF21, 0xFF3B), *range(0xFF41, 0xFF5B))}
 _LATEX = re.compile(r"\\(?:boxed|fbox|text\w*|math\w+|emph|underline) *\{([^{}]*)\}")
 _TAG = re.compile(r"<(/?)([^\W\d][\w-]*)(?: +[\w-]+=[^<>\n]*)? */?>")
 _ANGLED = re.compile(r"<+(\w+)>+")
@@ -29,6 +31,7 @@ def undecorated(reply: str, words: Collection[str]) -> str:
     """
     kept = "".join(words)
     text = _MARKS.sub(lambda found: found[0] if found[0] in kept else " " * len(found[0]), reply)
+    text = text if text.isascii() or not kept.isascii() else text.translate(_FULL_WIDTH)
     for _ in range(_DEEPEST_LATEX if "\\" in text else 0):
         text = _LATEX.sub(_contents, text)
     if "<" not in text:

@@ -10,15 +10,16 @@ from judgekit.core.language_words import any_of, pattern_for, words_for
 NOTHING = re.compile(r"[\W_]*")
 
 _QUOTES = "\"'“”„‘’«»‹›"
-_OPENING = rf"[\s{_QUOTES}(\[{{（［【「『〔〈《_#]*(?:(?:answer|output|response) +\(?)?"
-_CLOSERS = rf" {_QUOTES})\]）］】」』〕〉》_"
+_OPENERS = rf"\s{_QUOTES}(\[{{（［【「『〔〖〈《⟦⟨_#=¡•→⇒►"
+_OPENING = rf"(?:[{_OPENERS}]|(?<=\n)- )*(?:(?:answer|output|response) +\(?)?"
+_CLOSERS = rf" {_QUOTES})\]）］】」』〕〗〉》⟧⟩_"
 _NUMBER = (
     rf"(?P<word>-?\d+)(?:\.0+)?"
     rf"(?:[({_CLOSERS}]*(?:[/／⁄]|{pattern_for('out_of')}) *(?P<top>\d+)(?:\.0+)?)?"
 )
 _CLOSING = re.compile(rf"[{_CLOSERS}]*")
 # What may follow a verdict: nothing, or punctuation that does not carry the verdict on.
-_CLEAN_BREAK = re.compile(r"\r?\n|$|[.!。！}](?![\d.])|[,;:(|،؛，；（–—-](?! *\d)")
+_CLEAN_BREAK = re.compile(r"\r?\n|$|==|\[/|[.!。！}](?![\d.])|[,;:(|،؛，；（–—-](?! *\d)")
 _HEDGE = re.compile(rf"\W*{pattern_for('hedge')}", re.I)
 
 
@@ -78,7 +79,7 @@ def stands_alone(text: str, words: Collection[str], start: int, after: int) -> S
     # On a line below its marker, `1. The summary` is the start of a list.
     is_list = "\n" in text[after : found.position] and start < after and re.search(r"\w", rest)
     runs_on = text[found.end : end + 2].startswith("-") and rest[1:2].isalpha()
-    is_hedged = _HEDGE.match(rest) or whole(rest.lstrip(",;.|، "), words).word
+    is_hedged = _HEDGE.match(rest) or whole(rest.lstrip(",;.|،-> "), words).word
     if not _CLEAN_BREAK.match(text, end) or is_hedged or is_list or runs_on:
         return Statement(None, start, found.position, end)
     return Statement(found.word, start, found.position, end)

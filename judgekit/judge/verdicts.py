@@ -31,8 +31,9 @@ _SENTENCE_START = re.compile(
 _USUAL_LABELS = ("score", "rating", "verdict")
 _MARKER = (
     rf"(?<![^\W_])(?P<label>{{}})(?: +{_OVERALL})?(?: *\([^()\n]{{{{1,40}}}}\))?(?P<quote>[\"']?)"
-    r"[ _\]】]*(?:(?P<colon>[:：])|(?P<dash>[-–—=→|]+ )|(?P<is>is\b *:?)|(?=\r?\n))"
+    r"[ _\]】]*(?:(?P<colon>[:：])|(?<=[\]】])|(?P<dash>[-–—=→|]+ )|(?P<is>is\b *:?)|(?=\r?\n))"
 )
+_BOXED_LAST_LINE = re.compile(r"^[ *$\\\[(]*(?:\\boxed|<answer>).*\s*\Z", re.M)
 _JSON_START = re.compile(r'\{\s*"')
 _RESULT = re.compile(r"\[ *RESULT *\] *:?")
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,30})\]\]")
@@ -65,7 +66,7 @@ def parse_verdict(
         found = None if cut_off else _unanimous(_marked(text, words, form))
     if found is None or found.word is None:
         return None
-    if is_withdrawn(text, found, words) or is_on_another_scale(text, found, words):
+    if is_withdrawn(text, found, words) or is_on_another_scale(reply, text, found, words):
         return None
     reason = found.reason
     if reason is None:
@@ -105,6 +106,9 @@ def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> S
             statements.append(found)
     opening = stands_alone(text, words, 0, 0) if is_yes_or_no(words) else whole(text, words)
     statements += [opening] if opening.word else []
+    if boxed := _BOXED_LAST_LINE.search(reply):
+        last = stands_alone(text, words, boxed.start(), boxed.start())
+        statements += [last] if last.word and not statements else []
     statements.sort(key=lambda found: found.start)
     if not statements or is_part_score(text, statements, words):
         return None

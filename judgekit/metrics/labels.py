@@ -16,6 +16,7 @@ _LONE_LETTER = regex.compile(rf"(?<!{_IN_WORD}['’-]?)\p{{L}}(?!['’-]?{_IN_WO
 _LIST_MARKER = re.compile(r"(?:^|(?<=[\s(*_]))([^\W_])[*_]*[.):](?![^\W_])")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|c\.-à-d|d\.h|z\. ?B|[ap]\.m)\.")
 _NEXT_WORDS = re.compile(r" +(\w.{0,30})")
+_A_THEN_VERB = re.compile(r"A +(?:\w+s|\w+ly|also|can|cannot|could|may|might|must|should|will)\b")
 _AFTER_WORD = re.compile(r"[^\W_] +\Z")
 # An option's letter is replaced by this and its number, so that no ordinary word can pass for it.
 _OPTION = "0option"
@@ -74,8 +75,8 @@ def _letters_in(reply: str, choices: Mapping[str, str]) -> set[str | None]:
         if letter not in labels:
             return letter
         if _may_be_word(reply, found.start()):
-            # "A seems right" may name an option, but "a dog" and "I choose" do not.
-            doubtful.update([labels[letter]] if letter == "A" else [])
+            # "A looks right" may name an option, but "a dog" and "I choose" do not.
+            doubtful.update([labels[letter]] if _A_THEN_VERB.match(reply, found.start()) else [])
             return letter
         options[token := f"{_OPTION}{ord(letter)}"] = labels[letter]
         return f" {token} "

@@ -13,7 +13,7 @@ Finder = Callable[[list[str], int], tuple[str | None, int] | None]
 """Given words and a position, the label that starts there and where it ends, if there is one."""
 
 _PUNCTUATION = re.compile(r"((?<!\d)[,:]|[,:](?!\d)|\.(?!\d)|[;!?\n،؛؟。、()—]| [-–] )")
-_STOPS = frozenset(".;!?\n؛؟。")
+_MARKS = {**dict.fromkeys(".;!\n؛。", "stop"), **dict.fromkeys("?؟:", "asks"), "(": "aside"}
 _REACH = 40
 """The most words between a label and its negation."""
 _KINDS = ("idiom", "not", "not_after", "clause", "or", "is", "which")
@@ -76,14 +76,18 @@ def _pieces(reply: str, find: Finder) -> Iterator[_Piece]:
         if at % 2 == 0:
             tokens += words_and_numbers(part)
         elif marks.get(len(tokens)) != "stop":
-            marks[len(tokens)] = "stop" if part in _STOPS else "aside" if part == "(" else "pause"
+            marks[len(tokens)] = _MARKS.get(part, "pause")
     start = 0
     while start < len(tokens):
-        if start in marks:
-            yield _Piece(frozenset([marks[start]]))
+        is_last = start + 1 == len(tokens) or marks.get(start + 1) == "stop"
+        if marks.get(start) == "asks" and is_last and tokens[start] in words_for("no"):
+            # As in "Positive? No." Where no is itself a label, it is found below.
+            yield _Piece(frozenset(["pause" if find(tokens, start) else "not_after"]))
+        elif start in marks:
+            yield _Piece(frozenset([marks[start].replace("asks", "pause")]))
         label = find(tokens, start)
         kinds, end = _phrase_at(tokens, start)
-        if any(inside in marks for inside in range(start + 1, end)):
+        if any(inside in marks or find(tokens, inside) for inside in range(start + 1, end)):
             kinds, end = _phrase_at(tokens[start : start + 1], 0)[0], start + 1
         if label and label[1] >= end:
             end = label[1]

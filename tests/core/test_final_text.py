@@ -12,6 +12,8 @@ FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
         "<think>Lyon?</think>Nice",
         "<THINKING>Lyon?</Thinking>Nice",
         "[THINK]Lyon?[/THINK]Nice",
+        "<think>Lyon?</thinking>Nice",
+        "analysis It is not Lyon. assistant finalNice",
         "◁think▷Lyon?◁/think▷Nice",
         "<seed:think>Lyon?</seed:think>Nice",
         "Perhaps Lyon </think>Nice",
