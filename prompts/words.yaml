@@ -57,7 +57,8 @@ en:
     I can't judge, I cannot say, I can't say, I cannot give, I can't give, I don't know,
     I do not know
   faulty: withdraw, withdrawn, retract, retracted, void, too high, too low, too generous,
-    too harsh, too hasty, premature, was wrong, was incorrect, was a mistake, should be, revise,
+    too harsh, too hasty, premature, was wrong, was incorrect, was a mistake, revise,
+    score should be, grade should be, rating should be, verdict should be,
     reverse, verdict back, verdict is not correct, lower my, raise my, lower the, raise the, undecided,
     no longer, does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard
   not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly,

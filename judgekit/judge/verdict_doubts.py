@@ -53,7 +53,8 @@ _SCALES = [
         rf"\"total\": *(?P<top>{_N})",
         rf"\"min\w*\": *(?P<low>{_N}),\s*\"max\w*\": *(?P<top>{_N})",
         r"(?<!\d )\bout of (?P<top>5|10|20|100)(?! *[\w%]|[.,]\d)",
-        rf"(?<![\d.,–-])(?:(?P<low>[01])|one|zero) *(?:{_TO}|and) *(?P<top>10|100)(?! *[\w%]|[.,]\d)",
+        rf"(?<![\d.,–-])(?:(?P<low>[01])|one|zero) *(?:{_TO}|and) *"
+        r"(?P<top>10|100)(?! *[\w%]|[.,]\d)",
         r"(?P<top>10|100) *(?:=|is|being) *(?:the )?(?:best|highest|max|perfect)",
         rf"\"(?:scale|range)\": *\[(?P<low>{_N}), *(?P<top>{_N})\]",
     )

@@ -53,7 +53,7 @@ class Verdict:
 def parse_verdict(
     reply: str, words: Collection[str], form: Format = "labelled", *, cut_off: bool = False
 ) -> Verdict | None:
-    """The verdict among `words` that a reply, without its reasoning, gives; None if in doubt."""
+    """The verdict among `words` that a reply, without its reasoning, gives; None if unclear."""
     text = undecorated(reply, words)
     found: Statement | None
     if form == "leading":
@@ -84,7 +84,7 @@ def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> S
     for start, end, fields in _json_objects(reply):
         before, after = text[:start], text[end:]
         if cut_off and not before.strip() and not after.strip():
-            cut_off = False  # One whole object leaves nothing to come.
+            cut_off = False  # The reply is one whole object, so nothing was lost.
         is_quotation = re.search(r"\w[^\n]*\Z", before) and not NOTHING.fullmatch(after)
         if not is_quotation and (label := next((key for key in labels if key in fields), None)):
             value, reason = fields[label], fields.get("reason")
@@ -155,7 +155,7 @@ def _is_quoted(text: str, found: Statement) -> bool:
 
 
 def _final(text: str, statements: list[Statement]) -> Statement | None:
-    """The last statement, unless it reads as an aside or, differing from another, a part-score."""
+    """The last statement, unless it stands inside a sentence, where it may be only a remark."""
     last = statements[-1]
     line = text[: last.start].rpartition("\n")[2]
     is_prominent = (_SENTENCE_START.search(line[-80:]), NOTHING.fullmatch(text, last.end))

@@ -1,4 +1,4 @@
-"""Accuracy, macro F1 and MCC. A prediction of None named no label: it is wrong, and it counts."""
+"""Accuracy, macro F1 and MCC. A prediction of None named no label, and counts as wrong."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -85,7 +85,7 @@ def _on_labels(name: str, score: Callable[[Answered], Measured], **more: Any) ->
 
 METRICS = [
     _on_labels("accuracy", lambda rows: accuracy(rows["gold_label"], rows["predicted_label"])),
-    # Only likelihoods give this one, so a generated label does not count as missing.
+    # This one needs likelihoods. A model that writes its label is not reported as missing.
     _on_labels(
         "accuracy_norm",
         lambda rows: accuracy(rows["gold_label"], rows["predicted_label_norm"]),

@@ -30,7 +30,7 @@ def entity_spans(tags: Sequence[str]) -> list[Span]:
 def entity_counts(
     gold_tags: Sequence[str], predicted_tags: Sequence[str], ignore: frozenset[str] = frozenset()
 ) -> tuple[int, int, int]:
-    """One sentence's matched, gold and predicted entities, less those of the types in `ignore`."""
+    """One sentence's matched, gold and predicted entities, except the types in `ignore`."""
     gold = {span for span in entity_spans(gold_tags) if span[0] not in ignore}
     predicted = {span for span in entity_spans(predicted_tags) if span[0] not in ignore}
     return len(gold & predicted), len(gold), len(predicted)

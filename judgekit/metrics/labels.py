@@ -1,4 +1,4 @@
-"""Finding the one label that a reply names. Nothing is guessed: no nearest label, and no first."""
+"""Finding the one label that a reply names. The nearest or the first label is never guessed."""
 
 import re
 import unicodedata

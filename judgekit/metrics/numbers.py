@@ -35,6 +35,8 @@ _NUMBER = regex.compile(
     r"(?P<plus>\+(?! ?\w\b|\d))?",
     regex.VERSION1,
 )
+# The pattern above is slow, so it skips stretches of whole words that have no digit or sign.
+_PLAIN_RUN = re.compile(r"((?:^| )[^\d<>=≤≥≠±+/-]{8,} )")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?: \d{3})+(?!\d)")
 _GROUP_MARKS = re.compile("['’\u00a0\u2009\u202f ]")
 _COMMA_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
@@ -53,11 +55,14 @@ def words_and_numbers(text: str, language: str | None = None) -> list[str]:
         text = _OTHER_DIGIT.sub(lambda found: str(int(found[0])), text)
         text = text.replace("\u2212 ", "\u2212").translate(_SIGNS)
     text = _SPACED_THOUSANDS.sub(lambda found: _join_groups(found[0], language), text)
-    tokens, end = [], 0
-    for found in _NUMBER.finditer(text):
-        tokens += words(text[end : found.start()]) + _spelt(found, language)
-        end = found.end()
-    return tokens + words(text[end:])
+    tokens = []
+    for at, part in enumerate(_PLAIN_RUN.split(text)):
+        end = 0
+        for found in () if at % 2 else _NUMBER.finditer(part):
+            tokens += words(part[end : found.start()]) + _spelt(found, language)
+            end = found.end()
+        tokens += words(part[end:])
+    return tokens
 
 
 def _join_groups(digits: str, language: str | None) -> str:
