@@ -1,32 +1,22 @@
 """Putting a task's items to a language model: by generation, or by ranking the options."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from judgekit.answering.plan import Plan, Unit
+from judgekit.answering.turns import Row as Row
+from judgekit.answering.turns import Turn, answer_in_turns, first_turns
 from judgekit.core.errors import InputError
+from judgekit.core.fingerprint import fingerprint
 from judgekit.core.signature import Signature
 from judgekit.metrics.labels import match_label
 from judgekit.models.protocol import Failure, Generation, Model, Prompt, Ranking, Reply
 from judgekit.models.spec import ModelSpec
 from judgekit.options.answering import GenerationOptions
 from judgekit.tasks.entities import read_entities
-from judgekit.tasks.items import Item
-from judgekit.tasks.prompts import Asking, Question
-
-Row = dict[str, Any]
 
 CUT_OFF = "cut off"
-
-
-@dataclass(frozen=True)
-class _Asked:
-    unit: Unit
-    item: Item
-    row: Row
-    prompt: Prompt
-    options: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +26,7 @@ class Decoder:
     spec: ModelSpec
     model: Model
     options: GenerationOptions
+    dry_run: bool = False
 
     @property
     def name(self) -> str:
@@ -62,73 +53,77 @@ class Decoder:
         prompts = Signature.of(wording=plan.wording, shots=plan.task.shots)
         if self.ranks(plan):
             return prompts + {"method": "likelihood"}
+        own = plan.task.temperatures
+        by_column = own and f"by-{own.column}@{fingerprint(own.model_dump())}"
         return prompts + Signature.of(
             method="generate",
             max_tokens=plan.task.max_tokens,
-            temperature=float(self.options.temperature),
+            temperature=by_column or float(self.options.temperature),
             beams=self.options.num_beams,
         )
 
     def check(self, plan: Plan) -> None:
-        """Build every question once, so that a bad shot is found before any call."""
-        for unit in plan.units():
-            self.questions(unit)
-
-    def questions(self, unit: Unit) -> list[Question]:
-        plan = unit.plan
-        shows_choices = plan.task.kind == "choice" and not self.ranks(plan)
-        asking = Asking(plan.task.shots, plan.seed, unit.iteration, shows_choices)
-        return plan.asker(plan.task, unit.wording, plan.splits, unit.items, asking)
+        """Build every question once, so that a bad example is found before any call."""
+        first_turns(plan.units(), self.name, shows_choices=not self.ranks(plan))
 
     def answer(self, units: Sequence[Unit], label: str) -> list[Row]:
-        """A row for each item of the units, which are of one task."""
-        plan = units[0].plan
-        posed = [asked for unit in units for asked in self._pose(unit)]
-        fitting = [asked for asked in posed if "failure" not in asked.row]
-        if self.ranks(plan):
-            rankings = [Ranking(asked.prompt, asked.options) for asked in fitting]
-            for asked, scores in zip(fitting, self.model.rank(rankings, label), strict=True):
-                asked.row.update(_ranked(asked, scores))
-        else:
-            requests = [self._generation(asked) for asked in fitting]
-            for asked, reply in zip(fitting, self.model.generate(requests, label), strict=True):
-                asked.row.update(_generated(asked, reply))
-        return [asked.row for asked in posed]
+        """The rows for the items of the units, which are all of one task."""
+        turns = first_turns(units, self.name, shows_choices=not self.ranks(units[0].plan))
+        return answer_in_turns(turns, self._answer, label, dry_run=self.dry_run)
 
-    def _pose(self, unit: Unit) -> Iterator[_Asked]:
-        plan = unit.plan
+    def _answer(self, turns: list[Turn], label: str) -> None:
+        plan = turns[0].unit.plan
         ranks = self.ranks(plan)
         # Likelihoods and published wording are defined on plain text.
         by_default = self.model.chats and not ranks and not plan.is_published_wording
         chat = by_default if self.spec.chat is None else self.spec.chat
-        for item, question in zip(unit.items, self.questions(unit), strict=True):
-            row = unit.row(item, self.name)
-            options = tuple(map(str.lstrip, question.options)) if chat else question.options
-            longest = max(options, key=len, default="") if ranks else ""
-            for shots in range(len(question.shots), -1, -1):
-                prompt = self.spec.with_system_prompt(question.prompt(shots, chat=chat))
-                if self._fits(prompt, longest, 0 if ranks else plan.task.max_tokens):
-                    row |= {"shots": shots, "shots_dropped": len(question.shots) - shots}
-                    break
-            else:
-                row |= failed(Failure("too_long", "The item does not fit, even with no shots."))
-            yield _Asked(unit, item, row, prompt, options)
+        asked = [(turn, posed) for turn in turns if (posed := self._pose(turn, ranks, chat))]
+        if ranks:
+            scores = self.model.rank([posed for _, posed in asked], label)
+            for (turn, posed), own in zip(asked, scores, strict=True):
+                turn.row.update(_ranked(turn, posed.options, own))
+        else:
+            requests = [self._generation(turn, posed.prompt) for turn, posed in asked]
+            for (turn, _), reply in zip(asked, self.model.generate(requests, label), strict=True):
+                turn.row.update(_generated(turn, reply))
+
+    def _pose(self, turn: Turn, ranks: bool, chat: bool) -> Ranking | None:
+        """The prompt with as many shots as fit, and its options. If none fits, the row fails."""
+        question, is_later = turn.question, turn.item.turn > 1
+        options = tuple(map(str.lstrip, question.options)) if chat else question.options
+        longest = max(options, key=len, default="") if ranks else ""
+        most = len(question.shots)
+        # A conversation's earlier turns stand in the place of shots, and none may be dropped.
+        for shots in [most] if is_later else range(most, -1, -1):
+            prompt = self.spec.with_system_prompt(question.prompt(shots, chat=chat))
+            if self._fits(prompt, longest, 0 if ranks else turn.unit.plan.task.max_tokens):
+                turn.row.update(shots=0 if is_later else shots, shots_dropped=most - shots)
+                return Ranking(prompt, options)
+        message = "The item does not fit, even with no shots."
+        if is_later:
+            message = "The conversation does not fit in the model's window. Lower --max-tokens."
+        turn.row.update(failed(Failure("too_long", message)))
+        return None
 
     def _fits(self, prompt: Prompt, option: str, reserve: int) -> bool:
         if isinstance(prompt, str):
             return self.model.fits(prompt + option, reserve)
         return self.model.fits(prompt, reserve + len(option.encode(errors="replace")))
 
-    def _generation(self, asked: _Asked) -> Generation:
-        task = asked.unit.plan.task
+    def _generation(self, turn: Turn, prompt: Prompt) -> Generation:
+        task, temperature = turn.unit.plan.task, self.options.temperature
+        if own := task.temperatures:
+            value = str(turn.item.optional(own.column)).strip().casefold()
+            by_value = {name.casefold(): one for name, one in own.values.items()}
+            temperature = by_value.get(value, own.otherwise)
         return Generation(
-            asked.prompt,
+            prompt,
             task.max_tokens,
-            self.options.temperature,
-            # Text that is continued runs on into a made-up next example.
+            temperature,
+            # A model that continues a text would go on to make up the next example.
             tuple(task.stop) or (("\n",) if task.kind == "choice" else ()),
             self.options.num_beams,
-            asked.unit.plan.seed + (asked.unit.iteration or 0),
+            turn.unit.plan.seed + (turn.unit.iteration or 0),
         )
 
 
@@ -136,15 +131,13 @@ def failed(failure: Failure) -> Row:
     return {"failure": failure.kind.replace("_", " "), "failure_detail": failure.message}
 
 
-def _ranked(asked: _Asked, scores: tuple[float, ...] | Failure) -> Row:
+def _ranked(turn: Turn, options: Sequence[str], scores: tuple[float, ...] | Failure) -> Row:
     if isinstance(scores, Failure):
         return failed(scores)
-    choices = asked.unit.gold(asked.item).choices
+    choices = turn.unit.gold(turn.item).choices
     totals = dict(zip(choices, scores, strict=True))
     best = max(totals, key=totals.__getitem__)
-    lengths = dict(
-        zip(choices, (len(text.removeprefix(" ")) for text in asked.options), strict=True)
-    )
+    lengths = dict(zip(choices, (len(text.removeprefix(" ")) for text in options), strict=True))
     per_character = max(totals, key=lambda label: totals[label] / max(lengths[label], 1))
     return {
         "prediction": choices[best],
@@ -154,21 +147,23 @@ def _ranked(asked: _Asked, scores: tuple[float, ...] | Failure) -> Row:
     }
 
 
-def _generated(asked: _Asked, reply: Reply | Failure) -> Row:
+def _generated(turn: Turn, reply: Reply | Failure) -> Row:
     if isinstance(reply, Failure):
         return failed(reply)
     row: Row = {"prediction": reply.answer, "reply": reply.raw, "cut_off": reply.cut_off}
     if reply.answer is None:
         return row | {"failure": CUT_OFF}
-    wording, choices = asked.unit.wording, asked.unit.gold(asked.item).choices
-    if asked.unit.plan.task.kind == "entities":
-        tokens = asked.item.texts("tokens")
-        row["predicted_tags"] = read_entities(reply.answer, tokens, wording.labels)
-    elif wording.options:
-        copied = [letter for letter, text in choices.items() if text.strip() == reply.answer]
-        lettered = match_label(reply.answer, {letter: letter for letter in choices})
-        is_copy = len(copied) == 1 and reply.answer not in choices
-        row["predicted_label"] = copied[0] if is_copy else lettered
-    elif choices:
-        row["predicted_label"] = match_label(reply.answer, choices)
-    return row
+    return row | read_answer(turn, reply.answer)
+
+
+def read_answer(turn: Turn, answer: str) -> Row:
+    """The label or the entities that a written answer gives, where the task has any."""
+    wording, choices = turn.unit.wording, turn.unit.gold(turn.item).choices
+    if turn.unit.plan.task.kind == "entities":
+        return {"predicted_tags": read_entities(answer, turn.item.texts("tokens"), wording.labels)}
+    if wording.options:
+        copied = [letter for letter, text in choices.items() if text.strip() == answer]
+        lettered = match_label(answer, {letter: letter for letter in choices})
+        is_copy = len(copied) == 1 and answer not in choices
+        return {"predicted_label": copied[0] if is_copy else lettered}
+    return {"predicted_label": match_label(answer, choices)} if choices else {}

@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from judgekit.answering.columns import as_json, kept_columns
 from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.task_info import TaskInfo
+from judgekit.metrics.built_in import built_in_metrics
 from judgekit.options.answering import DataOptions
 from judgekit.tasks.catalogue import reworded
-from judgekit.tasks.items import Gold, Item, gold
+from judgekit.tasks.items import Gold, Item, filled, gold, user_messages
 from judgekit.tasks.loading import Splits, load_splits
 from judgekit.tasks.local_files import task_folder
 from judgekit.tasks.prompts import Asker, ask
@@ -55,6 +58,11 @@ class Plan:
     def info(self) -> TaskInfo:
         return self.task.info()
 
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The data's columns that the rows keep, each with its name there."""
+        return kept_columns(self.task, self.splits.test)
+
     def units(self) -> list["Unit"]:
         """One a template, or one an iteration. An item drawn twice is asked once."""
         wordings = self.task.wordings()
@@ -95,14 +103,21 @@ class Unit:
         if self.weights is not None:
             row["weight"] = self.weights[item.id]
         shown = self.wording.input or f"{self.wording.instruction}\n\n{self.wording.template}"
-        row |= {"input": item.fill(shown).strip(), "prediction": None}
+        if task.turns:
+            row |= {"turn": item.turn, "conversation": []}
+        row |= {"input": filled(task, item, shown).strip(), "prediction": None}
         # lm-eval scores the first reference alone.
         row["references"] = right.references[: 1 if self.plan.is_published_wording else None]
         if right.choices:
             row |= {"gold_label": right.label, "predicted_label": None}
         if task.kind == "entities":
             row |= {"gold_tags": item.texts("tags"), "predicted_tags": None}
-        return row
+        return row | {own: as_json(item.row.get(name)) for name, own in self.plan.columns.items()}
+
+    def turns(self, item: Item) -> list[Item]:
+        """The item at each turn of its conversation."""
+        count = len(user_messages(self.plan.task, item))
+        return [item, *(replace(item, turn=turn) for turn in range(2, count + 1))]
 
 
 def make_plan(
@@ -121,6 +136,11 @@ def make_plan(
         raise InputError(f"{task.name} has several templates, so it takes no --iterations.")
     given = {name: getattr(options, name) for name in ("shots", "max_tokens", "iterations")}
     task = task.model_copy(update={key: value for key, value in given.items() if value is not None})
+    if "temperature" in options.given():  # Even 0, the option's default, replaces the task's own.
+        task = task.model_copy(update={"temperatures": None})
+    if task.shots and (task.turns or not task.has_references):
+        has = "is a conversation" if task.turns else "has no reference to show in an example"
+        raise InputError(f"{task.name} {has}, so it takes no shots. Set them to 0.")
 
     encoders = [name.startswith("encoder/") for name in models]
     roles = ["shots"] if task.shots and not (encoders and all(encoders)) else []
@@ -131,9 +151,33 @@ def make_plan(
     )
     plan = Plan(task, splits, splits.test[: options.limit], wording, options.seed, resamples_test)
     for name, template in task.wordings().items():
+        unit = Unit(plan, template, plan.items, name)
         for item in plan.items:
-            Unit(plan, template, [item], name).row(item, "")
+            unit.row(item, "")
+    _check_columns(plan)
+    splits.notes.extend(
+        f"{task.name}: the data's column {name!r} is called {own!r} in the rows, because judgekit "
+        "uses that name itself."
+        for name, own in plan.columns.items()
+        if own != name
+    )
     return plan
+
+
+def _check_columns(plan: Plan) -> None:
+    """The columns that a row may lack must still exist in some row."""
+    task, items = plan.task, plan.splits.test
+    optional = [*task.hidden, *task.by, *([task.temperatures.column] if task.temperatures else [])]
+    optional += [task.reference] if task.reference and task.turns else []
+    for column in optional if not task.suites else ():
+        if all(item.optional(column) is None for item in items):
+            items[0].value(column)
+    for name in task.metrics if not task.has_references else ():
+        if name in built_in_metrics() and len(built_in_metrics()[name].needs) > 1:
+            raise InputError(
+                f"{name} compares each answer with a reference, and {task.name} has none. Add "
+                "`reference: COLUMN` to the task, or score it with --judge or your own metric."
+            )
 
 
 def _with_wording(task: Task, source: str | Path | None) -> tuple[Task, str]:

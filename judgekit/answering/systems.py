@@ -4,17 +4,19 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
+from judgekit.answering.application import Application
 from judgekit.answering.language_model import Decoder, Row
 from judgekit.answering.plan import Plan, Unit
 from judgekit.core.errors import InputError
 from judgekit.core.signature import Signature
+from judgekit.core.user_code import is_function
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
 from judgekit.options.answering import ClusterOptions, GenerationOptions
 
 
 class System(Protocol):
-    """A model under test: a `Decoder` or an `Encoder`."""
+    """A model under test: a `Decoder`, an `Encoder` or the user's `Application`."""
 
     @property
     def spec(self) -> ModelSpec: ...
@@ -36,6 +38,8 @@ class System(Protocol):
 
 
 def open_system(spec: ModelSpec, session: Session, options: GenerationOptions) -> System:
+    if is_function(spec.name):
+        return Application(spec, session)
     if spec.name.startswith("encoder/"):
         from judgekit.answering.fine_tuning import Encoder
         from judgekit.models.encoder import EncoderModel
@@ -43,7 +47,7 @@ def open_system(spec: ModelSpec, session: Session, options: GenerationOptions) -
         return Encoder(spec, EncoderModel(spec.name, session), options.max_steps)
     model = session.open(spec)
     session.check(model)
-    return Decoder(spec, model, options)
+    return Decoder(spec, model, options, session.options.dry_run)
 
 
 def full_signature(system: System, plan: Plan) -> Signature:
@@ -64,8 +68,10 @@ def answer_all(
     """Every system's rows for every task, except for each task, system and id that is `held`."""
 
     def units(system: System, plan: Plan) -> list[Unit]:
+        # A function with no version may have changed, so its earlier rows are all replaced.
+        kept = () if is_function(system.spec.name) and not system.spec.version else held
         lacking = {
-            one.id for one in plan.items if (plan.task.name, system.name, one.id) not in held
+            one.id for one in plan.items if (plan.task.name, system.name, one.id) not in kept
         }
         left = (replace(u, items=[i for i in u.items if i.id in lacking]) for u in plan.units())
         return [unit for unit in left if unit.items]

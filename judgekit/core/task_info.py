@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from judgekit.core.records import Record
 
 Kind = Literal["generation", "choice", "entities"]
@@ -24,3 +26,7 @@ class TaskInfo(Record):
     suites: list[str] = []
     tags: list[str] = []
     notes: list[str] = []
+    by: list[str] = Field(default=[], exclude_if=lambda names: not names)
+    """The columns by which scores are sliced even without `--by`."""
+    scale: tuple[int, int] | None = Field(default=None, exclude_if=lambda scale: not scale)
+    """The grades that a judge's scores of 0 and 1 are printed as, such as 1 and 10."""

@@ -1,10 +1,14 @@
-"""Loading a function that the user names as python/FILE.py:FUNCTION."""
+"""Loading and running a function that the user names as python/FILE.py:FUNCTION."""
 
+import importlib
 import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,6 +17,7 @@ from judgekit.core.errors import InputError, suggestion
 from judgekit.core.fingerprint import fingerprint
 
 PREFIX = "python/"
+_OURS = str(Path(__file__).parents[1]) + os.sep
 
 
 def is_function(given: Any) -> bool:
@@ -25,48 +30,127 @@ def function_name(function: Callable[..., Any]) -> str:
 
 
 def function_address(function: Callable[..., Any]) -> str:
-    """How the command line would name it, as far as that is known."""
+    """How the command line would name it. A function from a notebook has no file of its own."""
     file = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", "")
     where = os.path.relpath(file) if Path(file).is_file() else "FILE.py"
     return f"{PREFIX}{where}:{function_name(function)}"
 
 
+def source_hash(function: Callable[..., Any]) -> str:
+    try:
+        return fingerprint(inspect.getsource(getattr(function, "func", function)))
+    except (OSError, TypeError):
+        return "unknown"
+
+
+@dataclass
+class _File:
+    """One execution of a user's file, with the modules beside it that it has imported."""
+
+    path: Path
+    source: bytes
+    module: ModuleType
+    imported: dict[str, ModuleType] = field(default_factory=dict)
+    command: "weakref.ref[Any] | None" = None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Its own modules are in `sys.modules` only while it runs.
+
+        So an edited module is read again, and two folders can each have their own `helpers.py`.
+        No bytecode is written, as Python's cache can miss an edit made in the same second.
+        """
+        folder = str(self.path.parent)
+        sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
+        importlib.invalidate_caches()
+        before, setting, sys.dont_write_bytecode = set(sys.modules), sys.dont_write_bytecode, True
+        sys.modules.update({n: one for n, one in self.imported.items() if n not in before})
+        try:
+            with prints_to_stderr():
+                yield
+        finally:
+            sys.dont_write_bytecode = setting
+            new = [name for name in set(sys.modules) - before if self._is_beside(name)]
+            self.imported |= {name: sys.modules.pop(name) for name in new}
+
+    def _is_beside(self, name: str) -> bool:
+        """Whether the module is Python source in the file's folder, and no installed package."""
+        top = self.path.parent / name.partition(".")[0]
+        spec = getattr(sys.modules[name], "__dict__", {}).get("__spec__")
+        places = [spec.origin] if spec and spec.origin else spec and spec.submodule_search_locations
+        return any(
+            (place == f"{top}.py" or Path(place).is_relative_to(top))
+            and Path(place).suffix in (".py", "")
+            and not place.startswith(_OURS)
+            for place in places or ()
+        )
+
+
+_files: dict[Path, _File] = {}
+
+
 def load_function(given: str | Callable[..., Any]) -> Callable[..., Any]:
+    return open_function(given)[0]
+
+
+def open_function(
+    given: str | Callable[..., Any], command: object = None
+) -> tuple[Callable[..., Any], Callable[[], AbstractContextManager[None]]]:
+    """The function, and the context in which to call it.
+
+    A file is executed again for each new `command`, as anything that it reads may have changed.
+    """
     if callable(given):
-        return given
+        return given, prints_to_stderr
     file, _, name = given.removeprefix(PREFIX).rpartition(":")
     if not (file and name):
         raise InputError(f"Write {given!r} as {PREFIX}FILE.py:FUNCTION.")
-    if not (path := Path(file).expanduser()).is_file():
+    if not (path := Path(file).expanduser().resolve()).is_file():
         raise InputError(f"There is no file {file}, which {given} names. Check the path.")
-    module = _run_file(path.resolve())
-    if not callable(function := getattr(module, name, None)):
-        known = [name for name, value in vars(module).items() if inspect.isfunction(value)]
+    loaded = _files.get(path)
+    is_old = command and loaded and loaded.command and loaded.command() is not command
+    if is_old or not loaded or loaded.source != path.read_bytes():
+        loaded = _files[path] = _execute(path)
+    loaded.command = weakref.ref(command) if command else loaded.command
+    if not callable(function := getattr(loaded.module, name, None)):
+        known = [name for name, value in vars(loaded.module).items() if inspect.isfunction(value)]
         hint = suggestion(name, known) or f" It has: {', '.join(known) or 'none'}."
         raise InputError(f"{file} has no function {name!r}.{hint}")
-    return function  # type: ignore[no-any-return]
+    return function, loaded.running
 
 
-def _run_file(path: Path) -> ModuleType:
-    """From its source, as Python's cached bytecode can miss an edit made in the same second."""
-    source = path.read_bytes()
-    name = f"{path.stem}_{fingerprint([path, source])}"
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        if str(path.parent) not in sys.path:
-            sys.path.insert(0, str(path.parent))
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            del sys.modules[name]
-            raise InputError(f"{path} failed as it was loaded.\n{user_traceback(error)}") from None
-    return sys.modules[name]
+def _execute(path: Path) -> _File:
+    name = f"{path.stem}_{fingerprint(path)}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    file = _File(path, path.read_bytes(), module)
+    try:
+        with file.running():
+            exec(compile(file.source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} failed as it was loaded.\n{user_traceback(error)}") from None
+    return file
+
+
+@contextmanager
+def prints_to_stderr() -> Iterator[None]:
+    """Keep standard output for the result. This also holds for programs that the code starts."""
+    original = sys.__stdout__ or sys.stdout
+    original.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        original.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def user_traceback(error: BaseException) -> str:
     """The traceback from the point where judgekit called the user's code."""
-    entry, ours = error.__traceback__, str(Path(__file__).parents[1]) + os.sep
-    while entry and entry.tb_frame.f_code.co_filename.startswith(ours):
+    entry = error.__traceback__
+    while entry and entry.tb_frame.f_code.co_filename.startswith(_OURS):
         entry = entry.tb_next
     return "".join(traceback.format_exception(type(error), error, entry)).rstrip()

@@ -25,18 +25,35 @@ def check_rows(table: Table, rubric: Rubric, *, pairwise: bool = False) -> None:
         takes = "compares two answers" if rubric.is_pairwise else "grades one answer"
         raise InputError(f"Rubric {rubric.name!r} {takes}. {advice}.")
     for name in rubric.columns():
-        lacking = [at for at, cell in enumerate(table.get(name)) if not texts_of(cell)]
-        if name in rubric.optional or not lacking:
+        if name in rubric.optional or not (lacking := _lacking(table, name)):
             continue
-        if len(lacking) == len(table):
+        if len(lacking) == len(table) or name not in table:
             where = "no row has it." + ("" if name in table else suggestion(name, table.columns))
         else:
             where = f"{len(lacking)} rows lack it, the first with id {table['id'][lacking[0]]!r}."
         other = _WITHOUT.get(name, "take it out of the rubric")
         other = "list it under `optional` in the rubric" if pairwise else other
+        how = f', as in {{"prediction": ..., "{name}": ...}}'
+        supply = f"Let the function return it{how}" if "latency" in table else "Supply it"
         raise InputError(
-            f"Rubric {rubric.name!r} shows the judge `{name}`, but {where} Supply it, or {other}."
+            f"Rubric {rubric.name!r} shows the judge `{name}`, but {where} "
+            f"{'Supply it' if name in _WITHOUT else supply}, or {other}."
         )
+
+
+def _lacking(table: Table, name: str) -> list[int]:
+    """The rows that would be judged without a column that the rubric shows."""
+    cells, failures = table.get(name), table.get("failure")
+    if name in _WITHOUT:
+        return [row for row, cell in enumerate(cells) if not texts_of(cell)]
+    # Other columns may come with the answer, and may be empty, as when nothing was retrieved.
+    answers = table.get("prediction")
+    is_asked = table.has_values("prediction") or any(failures)
+    return [
+        row
+        for row, cell in enumerate(cells)
+        if cell is None and not (is_asked and (failures[row] or answers[row] is None))
+    ]
 
 
 def grade(
@@ -49,7 +66,11 @@ def grade(
 ) -> dict[str, list[Judgement]]:
     """One judge's judgement of each row, by criterion; under "" for a rubric without criteria."""
     criteria = rubric.criteria or {"": ""}
-    answered = [at for at, row in enumerate(rows) if texts_of(row["prediction"])]
+    answered = [
+        at
+        for at, row in enumerate(rows)
+        if texts_of(row["prediction"]) or not (rubric.shows_answer or row["prediction"] is None)
+    ]
     questions = [{**rows[at], "criterion": text} for text in criteria.values() for at in answered]
     replies = iter(judge.ask(rubric, questions, label, repeat))
     unasked = [_NO_ANSWER if row["prediction"] is None else _EMPTY_ANSWER for row in rows]

@@ -47,6 +47,8 @@ class Rubric(Record):
     verbatim: bool = False
     """Send the prompt as written, with no blocks and no closing request, as a paper had it."""
     local: LocalWording | None = None
+    shows_answer: bool = True
+    """False for a rubric that grades other columns alone, such as what was retrieved."""
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -61,7 +63,10 @@ class Rubric(Record):
                 raise ValueError("`verdicts` has a word that is empty or listed twice")
         for prompt in self._prompts():
             names = set(PLACEHOLDER.findall(prompt))
-            if names & {"prediction", *PAIR} != (set(PAIR) if self.is_pairwise else {"prediction"}):
+            answers = names & {"prediction", *PAIR}
+            if not self.shows_answer and (answers or not names):
+                raise ValueError("with `shows_answer: false`, `prompt` shows other columns only")
+            if self.shows_answer and answers != (set(PAIR) if self.is_pairwise else {"prediction"}):
                 raise ValueError("`prompt` needs {prediction}, or else {answer_a} and {answer_b}")
             if bool(self.criteria) != ("criterion" in names):
                 raise ValueError("`criteria` and {criterion} in the prompt go together")

@@ -8,7 +8,7 @@ from judgekit.core.errors import InputError, suggestion
 from judgekit.tasks.entities import write_entities
 from judgekit.tasks.schema import Task, Wording
 
-_FIELD = re.compile(r"\{(\w[\w .-]*)\}")
+FIELD = re.compile(r"\{(\w[\w .-]*)\}")
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Item:
     published: dict[str, Any]
     origin: str
     """The file and row, for messages."""
+    turn: int = 1
+    """In a conversation, the turn that is being asked."""
 
     def value(self, column: str) -> Any:
         """A column, in any letter case; `answers.text` and `options.0` reach into one."""
@@ -38,6 +40,13 @@ class Item:
             raise InputError(f"{self.origin}: {column!r} is empty. Fill it in or remove the row.")
         return found
 
+    def optional(self, column: str) -> Any:
+        """The column's value, or None where this row has none."""
+        try:
+            return self.value(column)
+        except InputError:
+            return None
+
     def texts(self, column: str) -> list[str]:
         found = self.value(column)
         return [_text(value) for value in (found if isinstance(found, list) else [found])]
@@ -47,7 +56,7 @@ class Item:
 
     def fill(self, template: str, **extra: str) -> str:
         """In one pass, so that braces in the row's own text stay as they are."""
-        return _FIELD.sub(lambda field: extra.get(field[1]) or self.text(field[1]), template)
+        return FIELD.sub(lambda field: extra.get(field[1]) or self.text(field[1]), template)
 
 
 def _text(value: Any) -> str:
@@ -63,11 +72,51 @@ class Gold:
     label: str | None = None
 
 
+def user_messages(task: Task, item: Item) -> list[str]:
+    """A conversation's messages from the user. An item that is no conversation has none."""
+    if not task.turns:
+        return []
+    cell = item.value(task.turns)
+    messages = cell if isinstance(cell, list) else [cell]
+    if not messages or not all(isinstance(text, str) and text.strip() for text in messages):
+        raise InputError(
+            f"{item.origin}: {task.turns!r} must list the user's messages as texts, none of them "
+            'empty, as in ["First question", "Second question"].'
+        )
+    return messages
+
+
+def filled(task: Task, item: Item, template: str) -> str:
+    """The template for this item. A conversation's later messages are sent as they are."""
+    if not task.turns:
+        return item.fill(template)
+    message = user_messages(task, item)[item.turn - 1]
+    return item.fill(template, **{task.turns: message}) if item.turn == 1 else message
+
+
+def _turn_references(task: Task, wording: Wording, item: Item) -> list[str]:
+    """A conversation may have a reference for some of its turns, or for none."""
+    cell = item.optional(wording.reference) if wording.reference else None
+    if not cell:
+        return []
+    by_turn, turns = cell if isinstance(cell, list) else [cell], len(user_messages(task, item))
+    if len(by_turn) != turns:
+        raise InputError(
+            f"{item.origin}: there are {turns} turns, so {wording.reference!r} must be a list of "
+            f'{turns} references, and it has {len(by_turn)}. Write "" for a turn that has none.'
+        )
+    own = by_turn[item.turn - 1]
+    texts = [_text(one) for one in (own if isinstance(own, list) else [own]) if one is not None]
+    return [text for text in texts if text.strip()]
+
+
 def gold(task: Task, wording: Wording, item: Item) -> Gold:
     if task.kind == "entities":
         return Gold([write_entities(item.texts("tokens"), item.texts("tags"), wording.labels)], {})
-    if wording.reference or not wording.label:
-        references = [text for text in item.texts(wording.reference or "") if text.strip()]
+    if task.turns or not (wording.reference or wording.label):
+        return Gold(_turn_references(task, wording, item), {})
+    if wording.reference:
+        references = [text for text in item.texts(wording.reference) if text.strip()]
         if not references:
             raise InputError(
                 f"{item.origin}: {wording.reference!r} is empty. Fill it in or remove the row."
@@ -80,7 +129,7 @@ def gold(task: Task, wording: Wording, item: Item) -> Gold:
         choices = {chr(ord("A") + position): option for position, option in enumerate(options)}
         spellings = {str(position): letter for position, letter in enumerate(choices)}
     spellings |= {label.casefold(): label for label in choices}
-    given = item.text(wording.label).strip()
+    given = item.text(wording.label or "").strip()
     if (label := given if given in choices else spellings.get(given.casefold())) is None:
         raise InputError(
             f"{item.origin}: {wording.label} is {given!r}, which is none of "

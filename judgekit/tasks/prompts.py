@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from judgekit.core.yaml_files import load_yaml
 from judgekit.models.protocol import Message, Prompt
-from judgekit.tasks.items import Item, gold
+from judgekit.tasks.items import Item, filled, gold
 from judgekit.tasks.loading import Splits
 from judgekit.tasks.schema import Task, Wording
 from judgekit.tasks.shots import shot_picker
@@ -93,7 +93,7 @@ def ask(
 
 def item_text(task: Task, wording: Wording, item: Item, *, lettered: bool = False) -> str:
     if not lettered:
-        return item.fill(wording.template).rstrip(" ")
+        return filled(task, item, wording.template).rstrip(" ")
     choices = gold(task, wording, item).choices
     listing = "\n".join(f"{letter}. {option}" for letter, option in choices.items())
     if wording.lettered_template:

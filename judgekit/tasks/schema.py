@@ -22,6 +22,17 @@ def _one_file(value: Any) -> Any:
     return {"files": {"test": value}} if isinstance(value, str) else value
 
 
+def _lone_column(value: Any) -> Any:
+    """YAML reads `{question}` without quotes as a mapping with one empty key."""
+    is_lone = isinstance(value, dict) and len(value) == 1 and not any(value.values())
+    return f"{{{next(iter(value))}}}" if is_lone else value
+
+
+def _added(default: Any) -> Any:
+    """A field that is not written while it is empty, so that stored fingerprints stay the same."""
+    return Field(default=default, exclude_if=lambda value: not value)
+
+
 def _as_meant(text: str) -> str:
     """Refuses two slips that would reach the model as typed."""
     if "\n" not in text and re.search(r"\\n(?![a-z])", text):  # Unlike LaTeX's \nu.
@@ -37,7 +48,7 @@ def _task_name(name: str) -> str:
     return name
 
 
-Text = Annotated[str, AfterValidator(_as_meant)]
+Text = Annotated[str, BeforeValidator(_lone_column), AfterValidator(_as_meant)]
 Stop = Annotated[str, Field(min_length=1), AfterValidator(_as_meant)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Labels = Annotated[dict[str, str], BeforeValidator(_label_words)]
@@ -92,6 +103,14 @@ class Variant(Wording):
     name: str
 
 
+class Temperatures(Record):
+    """A sampling temperature for each item, chosen by the value in one column."""
+
+    column: str
+    values: dict[str, Annotated[float, Field(ge=0)]]
+    otherwise: float = Field(default=0.0, ge=0)
+
+
 class Task(Wording):
     name: Annotated[str, AfterValidator(_task_name)]
     description: str = ""
@@ -111,7 +130,8 @@ class Task(Wording):
     scored_labels: Names | None = None
     """The labels that `macro_f1` averages over. Default: all."""
     rubric: str | None = None
-    """Default: `correctness` for generation; other kinds are not judged."""
+    """Default for generation: `correctness`, or `reference-free` with no reference, or
+    `conversation` with turns. The other kinds are not judged."""
     shots: int = Field(default=0, ge=0)
     shot_choice: str = "first"
     """`first`: the same rows for every item. `random`: drawn per item. Or a built-in
@@ -129,6 +149,28 @@ class Task(Wording):
     """Printed with the scores."""
     lm_eval: str | None = None
     """The lm-eval task whose wording `--wording lm-eval` reads."""
+    hidden: Names = _added([])
+    """Further columns that give the answer away. A function under test does not get them."""
+    turns: str | None = _added(None)
+    """For a conversation: the column that lists the user's messages. `template` then words the
+    first message, and the `reference` column has an entry for each turn."""
+    temperatures: Temperatures | None = _added(None)
+    by: Names = _added([])
+    """The columns by which scores are always sliced."""
+    scale: tuple[int, int] | None = _added(None)
+    """The grades that the judge's scores of 0 and 1 are printed as."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            return keys
+        defaults = {}
+        if keys.get("turns"):
+            defaults |= {"template": f"{{{keys['turns']}}}", "rubric": "conversation"}
+        elif not any(map(keys.get, ("reference", "label", "variants"))):
+            defaults |= {"rubric": "reference-free"} if keys.get("kind") != "entities" else {}
+        return defaults | keys
 
     @model_validator(mode="after")
     def _has_what_its_kind_needs(self) -> Self:
@@ -143,8 +185,10 @@ class Task(Wording):
                 raise ValueError(f'`input` is a template. Write "{{{wording.input}}}"')
             if self.kind == "choice" and wording.reference:
                 raise ValueError("a choice task takes `label`. Remove `reference`")
-            if self.kind == "generation" and not (wording.reference or wording.label):
-                raise ValueError("needs `reference`, the column that holds the right answer")
+            if self.turns and (self.kind != "generation" or wording.label or wording.input):
+                raise ValueError("a task with `turns` takes no `kind`, `label` or `input`")
+            if self.turns and f"{{{self.turns}}}" not in wording.template:
+                raise ValueError(f"`template` must show the first message, as {{{self.turns}}}")
             if self.kind == "choice" and not wording.label:
                 raise ValueError("needs `label`, the column that holds the right label")
             if wording.label and not wording.reference and not (wording.labels or wording.options):
@@ -163,18 +207,26 @@ class Task(Wording):
             for variant in self.variants
         }
 
+    @property
+    def has_references(self) -> bool:
+        wordings = self.wordings().values()
+        return self.kind == "entities" or any(one.reference or one.label for one in wordings)
+
     def info(self) -> TaskInfo:
+        has_defaults = self.has_references and not self.turns
         return TaskInfo(
             name=self.name,
             language=self.language,
             kind=self.kind,
-            metrics=self.metrics or DEFAULT_METRICS[self.kind],
+            metrics=self.metrics or (DEFAULT_METRICS[self.kind] if has_defaults else []),
             scored_labels=self.scored_labels,
             percent=self.percent,
             iterated=self.iterations is not None,
             suites=self.suites,
             tags=self.tags,
             notes=self.notes,
+            by=list(dict.fromkeys([*["turn"] * bool(self.turns), *self.by])),
+            scale=self.scale,
         )
 
 

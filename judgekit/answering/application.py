@@ -1,0 +1,187 @@
+"""The user's own function as the system under test."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from numbers import Number
+from typing import Any
+
+from judgekit.answering.columns import as_json, is_reserved, unused_name
+from judgekit.answering.function_calls import Outcome, call_each, divert_late_prints
+from judgekit.answering.hiding import Hiding
+from judgekit.answering.language_model import failed, read_answer
+from judgekit.answering.plan import Plan, Unit
+from judgekit.answering.turns import Row, Turn, answer_in_turns, first_turns
+from judgekit.core.errors import InputError
+from judgekit.core.final_text import final_text
+from judgekit.core.signature import Signature
+from judgekit.core.user_code import open_function, source_hash, user_traceback
+from judgekit.models.endpoints import scrub
+from judgekit.models.entries import Json, request_key
+from judgekit.models.protocol import Failure, Message
+from judgekit.models.session import Backend, Session, Settle
+from judgekit.models.spec import ModelSpec
+
+FUNCTION_FAILED = "function failed"
+FIRST_ITEMS = 5
+"""If the function fails on all of these, the run stops."""
+
+
+class Application:
+    is_local = False
+
+    def __init__(self, spec: ModelSpec, session: Session) -> None:
+        self.spec, self.name, self._session = spec, spec.system, session
+        if session.options.offline and not spec.version:
+            raise InputError(
+                f"--offline calls no model and no function, and the answers of {self.name} are "
+                "reused only if it has a `version`. Remove --offline, or give it a version in a "
+                "--config file."
+            )
+        self._function, self._running = open_function(spec.function or spec.name, session)
+        self._source = source_hash(self._function)
+        # Nobody can list all that decides a function's answers. So unless the user names its
+        # state, the stored answers get a key that no later command asks for.
+        state = {"version": spec.version} if spec.version else {"command": secrets.token_hex(8)}
+        self._identity = {"model": self.name, "function": spec.name, **state}
+        self._hiding: dict[str, Hiding] = {}
+        self._first: list[str] = []
+        self._errors: dict[str, BaseException] = {}
+        """By request key. What has failed is not tried again in the same command."""
+
+    def describe(self) -> dict[str, Any]:
+        version = {"version": self.spec.version} if self.spec.version else {}
+        return self.spec.record({"model": self.spec.name, **version})
+
+    def signature(self, plan: Plan) -> Signature:
+        return Signature.of(wording=plan.wording, shots=plan.task.shots, method="function")
+
+    def check(self, plan: Plan) -> None:
+        hiding = self._hiding[plan.task.name] = Hiding.of(plan)
+        if hiding.copies:
+            self._session.note(
+                f"{plan.task.name}: a function does not get {', '.join(hiding.copies)}, which "
+                "would give the right answer away."
+            )
+        if self._session.options.dry_run:
+            self._session.note(
+                f"A dry run does not call {self.name}. Its own costs are not counted, and nor are "
+                "the tokens of the columns that it would return."
+            )
+        turns = first_turns(plan.units(), self.name, shows_choices=True)
+        requests = map(self._given, turns[:FIRST_ITEMS])
+        self._first = self._first or [request_key(self._identity, one) for one in requests]
+
+    def answer(self, units: Sequence[Unit], label: str) -> list[Row]:
+        turns = first_turns(units, self.name, shows_choices=True)
+        return answer_in_turns(turns, self._answer, label, dry_run=self._session.options.dry_run)
+
+    def _given(self, turn: Turn) -> Json:
+        """The function's argument."""
+        task, question = turn.unit.plan.task, turn.question
+        given = self._hiding[task.name].visible(turn.item)
+        if not task.turns:
+            prompt = question.prompt(len(question.shots), chat=False)
+            return given | {"prompt": self.spec.with_system_prompt(prompt)}
+        chat = self.spec.with_system_prompt(question.prompt(len(question.shots), chat=True))
+        messages = [one._asdict() for one in chat if isinstance(one, Message)]
+        own = {"prompt": messages[-1]["content"], "messages": messages, "turn": turn.item.turn}
+        return given | own
+
+    def _answer(self, turns: list[Turn], label: str) -> None:
+        requests = [self._given(turn) for turn in turns]
+        replies = self._session.ask(Backend(self._identity, self._fetch), requests, label)
+        returned = []
+        for turn, request, reply in zip(turns, requests, replies, strict=True):
+            if isinstance(reply, Failure):
+                kind = {"failure": FUNCTION_FAILED} if reply.kind == "transport" else {}
+                turn.row.update(failed(reply) | kind)
+                continue
+            if reply["source"] != self._source:
+                self._session.note(
+                    f"{self.name} has been edited since its answers were stored as version "
+                    f"{self.spec.version}. They were reused. Change `version` to call it again."
+                )
+            answer = (final_text(reply["text"]) or "").strip()
+            turn.row.update(prediction=answer, reply=reply["text"], latency=reply["seconds"])
+            turn.row.update(read_answer(turn, answer))
+            # A function may return what it was given, beside its own columns.
+            own = {n: v for n, v in reply["columns"].items() if n not in request or request[n] != v}
+            returned.append((turn, own))
+        for name in dict.fromkeys(name for _, own in returned for name in own):
+            self._add_column(name, turns, returned)
+
+    def _add_column(self, name: str, turns: list[Turn], returned: list[tuple[Turn, Json]]) -> None:
+        column, of_data = name, turns[0].unit.plan.columns.values()
+        if is_reserved(name):
+            column = unused_name("returned", name, of_data)
+            self._session.note(
+                f"The column {name!r} that {self.name} returns is called {column!r} in the rows, "
+                "because judgekit uses that name itself."
+            )
+        elif name in of_data:
+            moved = unused_name("data", name, of_data)
+            self._session.note(
+                f"{self.name} returns a column {name!r}, so the data's column of that name is "
+                f"called {moved!r} in its rows."
+            )
+            for turn in turns:
+                turn.row[moved] = turn.row[name]
+        for turn, own in returned:
+            if name in own:
+                turn.row[column] = own[name]
+
+    def _fetch(self, missing: dict[str, Json], settle: Settle) -> None:
+        for key in missing.keys() & self._errors.keys():
+            settle(key, self._failure(key))
+        new = {key: as_json(given) for key, given in missing.items() if key not in self._errors}
+        options = self._session.options
+        calls = call_each(self._function, new, options.concurrency, options.timeout)
+        is_clean = False
+        try:
+            with self._running(), closing(calls):
+                for key, outcome in calls:
+                    settle(key, self._reply(key, outcome))
+            is_clean = not any(isinstance(one, TimeoutError) for one in self._errors.values())
+        finally:
+            if not is_clean:
+                divert_late_prints()
+
+    def _reply(self, key: str, outcome: Outcome) -> Json | Failure:
+        try:
+            if not (error := outcome.error):
+                seconds = round(outcome.seconds or 0.0, 6)
+                return _read(outcome.value) | {"seconds": seconds, "source": self._source}
+        except Exception as unusable:
+            error = unusable
+        self._errors[key] = error
+        if all(first in self._errors for first in self._first):
+            count = len(self._first)
+            which = f"each of the first {count} items" if count > 1 else "the first item"
+            raise InputError(
+                f"{self.name} failed on {which}, so the run has stopped. The first error:\n"
+                + scrub(user_traceback(self._errors[self._first[0]]))
+            )
+        return self._failure(key)
+
+    def _failure(self, key: str) -> Failure:
+        error = self._errors[key]
+        return Failure("transport", scrub(f"{type(error).__name__}: {error}"))
+
+
+def _read(value: Any) -> Json:
+    """What the function returned, as the answer's text and the further columns."""
+    is_row = isinstance(value, Mapping) and "prediction" in value
+    columns = as_json(dict(value)) if is_row else {}
+    answer = value["prediction"] if is_row else value
+    # An entity task's answer is JSON, which the function may give as `prediction` unwritten.
+    if not isinstance(answer, str | Number | list | dict if is_row else str | Number):
+        found = f"a dictionary with the keys {list(value)}" if isinstance(answer, Mapping) else None
+        raise TypeError(
+            f"the function's answer is {found or repr(answer)[:60]}. Return a text, or a "
+            'dictionary that has the text under "prediction".'
+        )
+    answer = columns.pop("prediction") if is_row else as_json(answer)
+    text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    return {"text": text, "columns": columns}

@@ -1,0 +1,117 @@
+"""Calling the user's function many times at once, with a time limit for each call."""
+
+import asyncio
+import inspect
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable, Generator, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import Any, TextIO
+
+_THREAD = "judgekit function"
+_LOOP_PATIENCE = 1.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Any = None
+    seconds: float | None = None
+    error: BaseException | None = None
+
+
+def call_each(
+    function: Callable[[Any], Any], arguments: Mapping[str, Any], concurrency: int, timeout: float
+) -> Generator[tuple[str, Outcome], None, None]:
+    """Each argument's key with its outcome, as the calls end.
+
+    Python cannot stop a thread. So a call that takes too long is left behind, in a daemon thread,
+    which does not keep the program from ending.
+    """
+    ended: SimpleQueue[tuple[str, Outcome]] = SimpleQueue()
+    waiting = iter(arguments)
+    deadlines: dict[str, float] = {}
+    coroutines: dict[str, Future[None]] = {}
+
+    def call(key: str) -> None:
+        start = time.perf_counter()
+        try:
+            value = function(arguments[key])
+        except BaseException as error:
+            ended.put((key, Outcome(error=error)))
+            return
+        if inspect.isawaitable(value):
+            coroutines[key] = asyncio.run_coroutine_threadsafe(finish(key, value), loop)
+        else:
+            ended.put((key, Outcome(value, time.perf_counter() - start)))
+
+    async def finish(key: str, awaitable: Awaitable[Any]) -> None:
+        start = time.perf_counter()
+        try:
+            ended.put((key, Outcome(await awaitable, time.perf_counter() - start)))
+        except BaseException as error:
+            ended.put((key, Outcome(error=error)))
+
+    try:
+        while True:
+            loop = _event_loop()
+            for key in islice(waiting, concurrency - len(deadlines)):
+                deadlines[key] = time.monotonic() + timeout
+                threading.Thread(target=call, args=(key,), name=_THREAD, daemon=True).start()
+            if not deadlines:
+                return
+            oldest = next(iter(deadlines))
+            left = min(max(deadlines[oldest] - time.monotonic(), 0), threading.TIMEOUT_MAX)
+            try:
+                key, outcome = ended.get(timeout=left)
+            except Empty:
+                message = f"no answer after {timeout:g} seconds. --timeout sets this limit."
+                key, outcome = oldest, Outcome(error=TimeoutError(message))
+                _abandon(coroutines.get(key))
+            coroutines.pop(key, None)
+            if deadlines.pop(key, None) is not None:
+                yield key, outcome
+    finally:
+        for key in deadlines:
+            _abandon(coroutines.get(key))
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """One loop for all calls, as an async client works only in the loop that first used it.
+
+    It has its own thread, because a notebook's thread already runs a loop.
+    """
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name=_THREAD, daemon=True).start()
+    return loop
+
+
+def _abandon(coroutine: "Future[None] | None") -> None:
+    if coroutine:
+        coroutine.cancel()
+        is_free = threading.Event()
+        _event_loop().call_soon_threadsafe(is_free.set)
+        if not is_free.wait(_LOOP_PATIENCE):  # The function blocks it, so later calls need another.
+            _event_loop.cache_clear()
+
+
+class _LatePrints:
+    """Standard output, except for calls that were left behind: theirs goes to standard error."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        is_late = threading.current_thread().name == _THREAD
+        return getattr(sys.stderr if is_late else self._stream, name)
+
+
+def divert_late_prints() -> None:
+    """Keep a call that was left behind from printing into the command's result."""
+    if not isinstance(sys.stdout, _LatePrints):
+        sys.stdout = _LatePrints(sys.stdout)
