@@ -165,7 +165,7 @@ class Task(Wording):
     def _with_defaults(cls, keys: Any) -> Any:
         if not isinstance(keys, dict):
             return keys
-        defaults = {}
+        defaults: dict[str, str] = {}
         if keys.get("turns"):
             defaults |= {"template": f"{{{keys['turns']}}}", "rubric": "conversation"}
         elif not any(map(keys.get, ("reference", "label", "variants"))):
