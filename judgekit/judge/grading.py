@@ -25,7 +25,8 @@ def check_rows(table: Table, rubric: Rubric, *, pairwise: bool = False) -> None:
         takes = "compares two answers" if rubric.is_pairwise else "grades one answer"
         raise InputError(f"Rubric {rubric.name!r} {takes}. {advice}.")
     for name in rubric.columns():
-        if name in rubric.optional or not (lacking := _lacking(table, name)):
+        is_optional = name in (*rubric.optional, *rubric.added_history())
+        if is_optional or not (lacking := _lacking(table, name)):
             continue
         if len(lacking) == len(table) or name not in table:
             where = "no row has it." + ("" if name in table else suggestion(name, table.columns))

@@ -15,6 +15,8 @@ from judgekit.judge.verdicts import Format
 
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 PAIR = ("answer_a", "answer_b")
+HISTORY = ("conversation", "conversation_a", "conversation_b")
+"""The earlier messages of a conversation. In a pair, each answer has its own."""
 MOST_STEPS = 100
 
 Verdicts = dict[str, Annotated[float, Field(ge=0, le=1)]]
@@ -103,8 +105,16 @@ class Rubric(Record):
 
     def columns(self) -> list[str]:
         """The columns that the judge sees beside the answer."""
-        names = dict.fromkeys(PLACEHOLDER.findall("".join(self._prompts())))
+        named = PLACEHOLDER.findall("".join(self._prompts()))
+        names = dict.fromkeys([*self.added_history(), *named])
         return [name for name in names if name not in ("prediction", "criterion", *PAIR)]
+
+    def added_history(self) -> tuple[str, ...]:
+        """A later turn's input makes no sense alone, so the earlier messages go with it."""
+        names = set(PLACEHOLDER.findall(self.prompt))
+        if self.verbatim or "input" not in names or names & set(HISTORY):
+            return ()
+        return HISTORY[1:] if self.is_pairwise else HISTORY[:1]
 
     @property
     def key(self) -> str:

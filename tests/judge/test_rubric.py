@@ -20,7 +20,7 @@ def test_every_built_in_rubric_shows_the_answer_and_leaves_no_gap(name):
     row = ROW | {"answer_a": "Nice", "answer_b": "Lyon", "criterion": "Style."}
     for render in (written_prompt, ranked_prompt):
         prompt = render(load_rubric(name), row)
-        assert "Nice" in prompt
+        assert ("Nice" in prompt) == (name != "context-relevance")
         assert "{" not in prompt
 
 

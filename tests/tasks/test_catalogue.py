@@ -25,7 +25,7 @@ def test_no_and_yes_stay_text():
         (SUMS + "shot: 3\n", "unknown key 'shot'. Did you mean 'shots'"),
         (SUMS + "shots: 3\n", "line 8: the key 'shots' is given twice"),
         (SUMS.replace("shots: 2", "shots: many"), "shots: Input should be a valid integer"),
-        (SUMS.replace("reference: answer", ""), "needs `reference`"),
+        (SUMS.replace("reference: answer", ""), "has no reference to show in an example"),
         (SUMS.replace("reference: answer", "reference: answers"), "row 1: there is no column"),
         (SUMS.replace('"{question}"', "{question} ?"), "line 4"),
         (PARITY.replace("true: odd", "1: odd"), "row 1: odd is 'true', which is none of false, 1"),
