@@ -1,7 +1,6 @@
 """Notes on options that no model of the command can use."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import fields
 
 from judgekit.core.errors import suggestion
 from judgekit.options.calls import CallOptions
@@ -17,15 +16,13 @@ def unused_options(
 ) -> Iterator[str]:
     """`others` names the local models and the user's functions."""
     functions = {name for name in others if name.startswith("python/")}
-    defaults = {field.name: field.default for field in fields(CallOptions)}
     for names, kind, is_used in (
         (_HOSTED, "hosted", hosted),
         (_HOSTED_OR_FUNCTION, "hosted", hosted or functions),
         (_LOCAL, "local", set(others) - functions),
     ):
-        for name in () if is_used else names:
-            if getattr(options, name) != defaults[name]:
-                yield f"{flag_name(name)} has no effect, as this command uses no {kind} model."
+        for name in () if is_used else options.changed(*names):
+            yield f"{flag_name(name)} has no effect, as this command uses no {kind} model."
     for flag, given in (("--price", options.price), ("--window", options.window)):
         for model in pairs(given, flag):
             if model not in hosted:
