@@ -12,7 +12,10 @@ from judgekit.readers.paths import Columns, column_advice, column_values
 from judgekit.readers.raw_rows import Origin
 from judgekit.readers.spellings import composed
 
-Key = tuple[str | None, ...]
+Key = tuple[str, ...]
+
+_SHARED_ROLES = ("id", "input", "task", "turn")
+"""For these, --column applies to whichever file has the column."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def roles_left_to_answers(
     own = {
         role: name
         for role, name in chosen.items()
-        if role not in ("id", "input", "task", "turn")
+        if role not in _SHARED_ROLES
         or has_column(name, names)
         or not any(has_column(name, list(side.found)) for side in sides)
     }
@@ -93,7 +96,7 @@ def _roles(
     shared = {
         role: name
         for role, name in chosen.items()
-        if role in own or (role in ("id", "input", "task", "turn") and has_column(name, names))
+        if role in own or (role in _SHARED_ROLES and (not name or has_column(name, names)))
     }
     settled = {"system": ""} | {**raw.roles} | shared | ({} if wants_input else {"input": ""})
     if side.role == "input":

@@ -6,6 +6,8 @@ from typing import Any
 from judgekit.core.errors import InputError
 from judgekit.readers.columns import ID_NAMES, plain_name
 
+_WRAPPERS = ("data", "results", "predictions", "outputs", "responses", "answers", "references")
+_ABOUT_THE_FILE = ("model", "model_name", "system", "task")
 _MOST_FIELDS = 100
 """An object with more keys than this is not one row, even if a key is a column's usual name."""
 
@@ -22,16 +24,24 @@ def rows_within(document: Any, name: str, expected: Collection[str]) -> list[Any
     match document.get("results"):  # promptfoo's layout.
         case {"results": list(rows)} | {"outputs": list(rows)}:
             return rows
-    if expected and (keyed := _keyed_rows(document, expected)):
+    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
+    if expected and not tables and (keyed := _keyed_rows(_unwrapped(document, expected), expected)):
         return keyed
     if lists and len(lists) == len(document) > 1 and len(set(map(len, lists.values()))) == 1:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    tables = [key for key, value in lists.items() if value and isinstance(value[0], dict)]
     if len(tables) > 1:
         raise InputError(
             f"{name} holds several lists of rows: {', '.join(tables)}. Save one of them alone."
         )
     return lists[tables[0]] if tables else [document]
+
+
+def _unwrapped(document: dict[str, Any], expected: Collection[str]) -> dict[str, Any]:
+    """The object under a key such as `predictions`, if the other keys only describe the file."""
+    keys = [key for key in document if key in _WRAPPERS or plain_name(key) in expected]
+    keys = [key for key in keys if plain_name(key) not in _ABOUT_THE_FILE]
+    is_wrapped = len(keys) == 1 and keys[0] in _WRAPPERS and isinstance(document[keys[0]], dict)
+    return document[keys[0]] if is_wrapped else document
 
 
 def _keyed_rows(document: dict[str, Any], expected: Collection[str]) -> list[Any] | None:

@@ -63,12 +63,8 @@ def read_paths(given: Sequence[Any], options: ReadOptions) -> list[Answers | Pat
 
 def unused_options(options: ReadOptions) -> list[str]:
     """The reading flags that were given and mean nothing for a run folder."""
-    return [
-        flag_name(option.name)
-        for option in fields(ReadOptions)
-        if option.name not in ("column", "language")
-        and getattr(options, option.name) != option.default
-    ]
+    names = [one.name for one in fields(ReadOptions) if one.name not in ("column", "language")]
+    return list(map(flag_name, options.changed(*names)))
 
 
 def _expand(path: Path, options: ReadOptions) -> list[Path]:

@@ -34,7 +34,9 @@ def said(role, content):
         {"b": ["Quito"], "a": ["Oslo"]},
         {"b": {"output": "Quito"}, "a": {"output": "Oslo"}},
         {"0": {"qid": "b", "output": "Quito"}, "1": {"qid": "a", "output": "Oslo"}},
-        {"predictions": {"b": "Quito", "a": "Oslo"}},
+        {"model": "m", "predictions": {"b": "Quito", "a": "Oslo"}},
+        {"config": {"seed": 1}, "data": {"b": {"output": "Quito"}, "a": {"output": "Oslo"}}},
+        {"results": {"f1": 1}, "rows": [{"id": "b", "pred": "Quito"}, {"id": "a", "pred": "Oslo"}]},
         pd.DataFrame({"id": ["b", "a"], "prediction": ["Quito", "Oslo"]}).to_dict(),
     ],
 )
