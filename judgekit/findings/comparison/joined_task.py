@@ -108,7 +108,7 @@ def _todays_signatures(
     if metric is None or metric.needs_model or not any("metric" in s for s in stored.values()):
         return {}
     needed = {"references" if column == "gold_label" else column for column in metric.needs}
-    today = {}
+    today: dict[str, Signature] = {}
     for source, rows in parts:
         if not all(column in rows for column in needed - {"prediction"}):
             return {}

@@ -100,7 +100,7 @@ def _pairs_with(baseline: Source, sources: Sequence[Source]) -> list[Pair]:
     pairs = []
     for source in (source for source in sources if source is not baseline):
         if len(baseline.own_names) == 1:
-            own = [Pair(*baseline.own_names, system) for system in source.own_names]
+            own = [Pair(next(iter(baseline.own_names)), system) for system in source.own_names]
         elif not (own := same_names([baseline, source])):
             raise InputError(
                 f"The baseline {baseline.label} has several systems, and {source.label} has none "

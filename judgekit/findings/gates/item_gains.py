@@ -21,7 +21,7 @@ def gains_of_rows(questions: Table, gains: Floats, reach: float) -> BoundedValue
     variant = encode([str(value) for value in questions.get("variant")])[0]
     weights /= np.bincount(variant, weights)[variant]
     item = encode(questions["id"])[0]
-    totals = np.bincount(item, weights)
+    totals = np.bincount(item, weights).astype(np.float64)
     drawn = totals > 0
     return BoundedValues.of(
         np.bincount(item, weights * gains)[drawn] / totals[drawn], totals[drawn], reach

@@ -44,12 +44,13 @@ def no_worse_gates(
 
 
 def _reach(task: TaskRows, metric: str, margin: float) -> float:
-    """The most that one item can lose. On a scale with no known ends, the range that was seen."""
+    """The most that one item can lose. A scale with no known ends is taken to run from 0 to the
+    largest score that was seen."""
     measured = task.measure([metric])[metric]
     lowest, highest = measured.bounds
     if math.isinf(highest - lowest):
         seen = measured.statistics[measured.scored, 0] if measured.is_mean else np.array([0, 1])
-        return float(np.ptp(seen) or np.abs(seen).max())
+        return float(np.ptp(np.append(seen, 0))) or 1.0
     if margin >= highest - lowest:
         raise InputError(
             f"--margin {margin:g} would let any system pass, as {metric} scores go from "
@@ -99,7 +100,7 @@ class _Check:
         worst, best = measured.bounds[:: self._sign] if measured.is_mean else (math.nan, math.nan)
         before, after = map(self.paired.values, self.pair)
         gains = np.where(self._missing[1], worst, after) - np.where(self._missing[0], best, before)
-        return self._sign * gains
+        return np.asarray(self._sign * gains)
 
     def _gains(self, questions: Mask) -> BoundedValues | None:
         paired, kept = self.paired, np.flatnonzero(questions)
@@ -182,6 +183,8 @@ class _Check:
         elif lacks:
             facts += f" {' and '.join(lacks)}, and this metric has no worst value to count there."
         if at_worst and at_worst.low >= -margin:
+            if math.isinf(self.paired.task.measure([metric])[metric].bounds[1]):
+                facts += f" This assumes that no item can lose more than {at_worst.reach:.3g}."
             return "passed", f"{facts} It is not worse by more than the margin of {margin:g}."
         if compared.low >= -margin:
             return "missing rows", f"{facts} The missing rows keep it from passing."

@@ -97,7 +97,7 @@ def _latex(tables: Sequence[TextTable]) -> str:
 
 def _csv_blocks(result: CompareResult, details: bool) -> list[list[list[Any]]]:
     """The rankings, or with `details` the pairs, unrounded; then any leaderboards."""
-    blocks = []
+    blocks: list[list[list[Any]]] = []
     pairs = [
         found.place(with_group=bool(result.slices))
         | {"first": None, "second": None}
