@@ -1,4 +1,4 @@
-"""How often does `--require no-worse` pass a system that it should stop, and one that it should not?
+"""How often does `--require no-worse` pass a worse system, and how often an equal one?
 
     python -m benchmarks.no_worse [--runs N]
 
@@ -59,14 +59,14 @@ def passed(case, items, margin, loss, runs):
     """The share of runs that the gate passes, and that the t-test passes."""
     random = np.random.default_rng(0)
     gains = np.array([case(random, items, loss) for _ in range(runs)])
-    gate = [BoundedValues.of(run, np.ones(items), 1).low >= -margin for run in gains]
+    gate = [BoundedValues.of(run, np.ones(items), 1).is_at_least(-margin) for run in gains]
     t_bound = gains.mean(axis=1) - stats.t.ppf(0.95, items - 1) * stats.sem(gains, axis=1)
     return np.mean(gate), np.mean(t_bound >= -margin)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=4000)
     runs, worst = parser.parse_args().runs, 0
     print("| Scores | Items | Worse system passes | With a t-test | Equal system passes |")
     print("|---|--:|--:|--:|--:|")

@@ -20,6 +20,7 @@ from judgekit.agreement.intervals import Floats
 RISK = 0.04
 """The chance that the bound is wrong. The promise is 5%: the rest is kept for what is approximate,
 such as a corpus metric, and for items that have different numbers of rows."""
+_Z_OF_RISK = NormalDist().inv_cdf(RISK)
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,20 @@ class BoundedValues:
     def low(self) -> float:
         from scipy.optimize import brentq
 
-        values = np.append(self.values / self.reach, -1).clip(-1)
-        weights = np.append(self.weights / self.weights.max(), 1)
-        counts = np.append(self.counts, 1)
-        mean, goal = np.average(values, weights=weights * counts), NormalDist().inv_cdf(RISK)
-        if mean < -1 + 1e-9:
+        if self.mean < -self.reach * (1 - 1e-6):
             return -self.reach
+        lowest = -self.reach + (self.mean + self.reach) * 1e-6
+        return float(brentq(self._doubt, lowest, self.mean, xtol=1e-10 * self.reach))
 
-        def beyond_goal(bound: float) -> float:
-            return _z_below_zero(weights * (values - bound), counts) - goal
+    def is_at_least(self, limit: float) -> bool:
+        """Whether `low` reaches the limit. It is quicker than finding `low`."""
+        return limit <= -self.reach or self._doubt(limit) <= 0
 
-        lowest = -1 + (mean + 1) * 1e-6
-        return self.reach * float(brentq(beyond_goal, lowest, mean, xtol=1e-9))
+    def _doubt(self, limit: float) -> float:
+        """Above 0 if the chance that the weighted mean is below the limit is more than `RISK`."""
+        above = (np.append(self.values, -self.reach).clip(-self.reach) - limit) / self.reach
+        weights = np.append(self.weights / self.weights.max(), 1)
+        return _z_below_zero(weights * above, np.append(self.counts, 1)) - _Z_OF_RISK
 
 
 def _z_below_zero(scales: Floats, shapes: Floats) -> float:

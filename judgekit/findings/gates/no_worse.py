@@ -25,7 +25,7 @@ from judgekit.findings.gates.results import (
 )
 from judgekit.runs.task_rows import TaskRows
 
-_MORE_ITEMS = (1.25, 1.5, 2, 3, 5, 7, 10, 20, 50, 100)
+_MORE_ITEMS = np.geomspace(1.05, 100, 50)
 """The multiples of the present items that are tried, to say how many would be enough."""
 
 
@@ -182,18 +182,18 @@ class _Check:
             facts += f" {' and '.join(lacks)}; at worst, the change is {self._described(at_worst)}."
         elif lacks:
             facts += f" {' and '.join(lacks)}, and this metric has no worst value to count there."
-        if at_worst and at_worst.low >= -margin:
+        if at_worst and at_worst.is_at_least(-margin):
             if math.isinf(self.paired.task.measure([metric])[metric].bounds[1]):
                 facts += f" This assumes that no item can lose more than {at_worst.reach:.3g}."
             return "passed", f"{facts} It is not worse by more than the margin of {margin:g}."
-        if compared.low >= -margin:
+        if compared.is_at_least(-margin):
             return "missing rows", f"{facts} The missing rows keep it from passing."
         if compared.high < 0:
             size = "by" if compared.high < -margin else "and may be worse by"
             return "worse", f"{facts} It is worse, {size} more than the margin of {margin:g}."
         facts += f" The items are too few to tell whether it is worse by more than {margin:g}."
         if compared.mean > -margin:
-            enough = (k for k in _MORE_ITEMS if compared.repeated(k).low >= -margin)
+            enough = (k for k in _MORE_ITEMS if compared.repeated(k).is_at_least(-margin))
             if times := next(enough, None):
                 facts += f" About {math.ceil(items * times):,} items like these would be enough."
         return "too few items", facts

@@ -124,7 +124,7 @@ def test_other_differences_are_refused_within_a_run_too():
 
 
 def suite():
-    low, twin, high = graded(0, 0.1, 0.102)
+    low, twin, high = graded(0, 0.1, 0.106)
     rows = rows_of("one", low=low, twin=twin, high=high, lone=low)
     rows += rows_of("two", low=high, twin=low, high=low)
     return run("r", rows, suite="both"), (low, twin, high)

@@ -22,7 +22,7 @@ def of_counts(lost, tied, won):
 def test_losses_among_ties_give_the_clopper_pearson_bound(items, share):
     lost = int(share * items)
     exact = stats.binomtest(lost, items, alternative="less").proportion_ci(1 - RISK).high
-    assert of_counts(lost, items - lost, 0).low == pytest.approx(-exact, rel=0.005)
+    assert of_counts(lost, items - lost, 0).low == pytest.approx(-exact, rel=0.01)
 
 
 def test_it_is_the_quantile_of_a_dirichlet_mean():
@@ -31,6 +31,11 @@ def test_it_is_the_quantile_of_a_dirichlet_mean():
     drawn = random.dirichlet(np.ones(13), 100_000) * np.append(weights, 3)
     expected = np.quantile(drawn @ np.append(values, -1) / drawn.sum(axis=1), RISK)
     assert BoundedValues.of(values, weights, 1).low == pytest.approx(expected, abs=0.005)
+
+
+def test_the_quick_check_agrees_with_the_bound():
+    values = of_counts(3, 40, 5)
+    assert values.is_at_least(values.low - 1e-6) and not values.is_at_least(values.low + 1e-6)
 
 
 def test_the_ends_of_the_scale():

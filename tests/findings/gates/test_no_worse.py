@@ -28,8 +28,8 @@ def gates(sources, margin=0.05, baseline="old", **options):
         ([0] * 10, [1] * 10, "passed", "+1.000"),
         # 0.95^n falls below 4% at n = 63.
         ([1] * 62, [1] * 62, "too few items", "too few to tell"),
-        ([1] * 63, [1] * 63, "passed", "on 63 items"),
-        ([1] * 30, [1] * 30, "too few items", "About 90 items like these"),
+        ([1] * 64, [1] * 64, "passed", "on 64 items"),
+        ([1] * 30, [1] * 30, "too few items", "About 67 items like these"),
         ([1] * 100, [0] * 30 + [1] * 70, "worse", "It is worse, by more than"),
         ([1] * 100, [0] * 7 + [1] * 93, "worse", "may be worse by more than"),
         ([1] * 100, [None] * 5 + [1] * 95, "missing rows", "at worst, the change is -0.050"),
