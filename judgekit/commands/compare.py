@@ -35,7 +35,7 @@ def compare(options: CompareOptions) -> CompareResult:
     files = GateFiles.checked(options.markdown, options.junit, gated=bool(options.require))
     choice, runs = _metric_choice(options), _read(options)
     leaderboards = build_leaderboards(runs, _commercial(options))
-    notes = [note for run in runs for note in run.notes]
+    notes = list(dict.fromkeys(note for run in runs for note in run.notes))
     with_rows = [run for run in runs if len(run.table)]
     baselines: list[Pair] = []
     if options.baseline is not None and with_rows:
@@ -103,7 +103,6 @@ def _unused(
     differing = {part for one in tasks for part in one.differences.others}
     cases = (
         (not compared.sources, for_rows, "ScandEval's result files hold no answers"),
-        (not has_leaderboards, ["commercial"], "no source has ScandEval scores"),
         (all(run.folder for run in runs), _FOR_FILES, "every source is a run folder"),
         (
             compared.choice.name in built_in_metrics(),
@@ -124,7 +123,7 @@ def _unused(
         for part in options.allow_difference
         if part not in differing
     ]
-    if has_leaderboards and compared.sources and options.changed("metric", "task", "by", "paper"):
+    if has_leaderboards and compared.sources and options.changed("metric", "task", "by"):
         notes.append("Leaderboards always show each task's primary metric on all of its items.")
     return notes
 

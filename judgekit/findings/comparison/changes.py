@@ -32,6 +32,7 @@ def changed_items(paired: PairedRows, pair: Pair, most: int) -> list[ChangedItem
                 baseline=pair.baseline,
                 system=pair.candidate,
                 id=ids[at],
+                data_id=paired.data_ids.get(ids[at]),
                 before=old[at],
                 after=new[at],
                 better=bool(gain[at] > 0),

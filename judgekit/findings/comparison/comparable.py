@@ -57,9 +57,9 @@ class Differences:
             return None
         flags = " ".join(f"--allow-difference {part}" for part in refused)
         advice = f"Score them alike, or if that is the point of the comparison, add {flags}."
-        if "v" in refused and is_judge:
+        if "parser" in refused or ("v" in refused and is_judge):
             advice = (
-                "Different releases of judgekit read the judge's replies. Repeat the older run's "
+                "Different releases of judgekit read the replies. Repeat the older run's "
                 "command. That costs nothing, as the stored replies are read again."
             )
         elif "code" in refused:

@@ -56,13 +56,19 @@ def join_task(task: str, parts: Sequence[Part], choice: MetricChoice) -> JoinedT
     asked = {s.system: Signature.parse(s.signature).halves()[1] for s in stored}
     is_recorded = role_of(name) == "judge" or (role_of(name) == "metric" and len(own) == len(asked))
     signatures, notes = own if is_recorded else asked, []
+    parsers = _label_parsers(stored)
     table = Table.join(tables) if len(tables) > 1 else tables[0]
     today = {} if choice.function else _todays_signatures(task, parts, name, own)
     if choice.function or today:
         table, stored = table.without(name), [s for s in stored if s.metric != name]
         signatures = {system: today.get(system, Signature()) + how for system, how in asked.items()}
     rows = _task_rows(table, info, stored, name, choice)
-    if any(own[system].halves()[0] != today[system] for system in own.keys() & today.keys()):
+    if rows.metric(name).parsed:
+        # Labels are read from the replies when a run is scored, and cannot be read again here.
+        signatures = {
+            s: one.without("parser") + parsers.get(s, {}) for s, one in signatures.items()
+        }
+    if any(_definition(own[system]) != today[system] for system in own.keys() & today.keys()):
         notes.append(
             f"{name} was computed again for every system, as a run holds an earlier definition "
             "of it. The scores can differ from that run's."
@@ -76,6 +82,24 @@ def join_task(task: str, parts: Sequence[Part], choice: MetricChoice) -> JoinedT
     if len(parts) > 1 and unsigned:
         notes.append(f"No signature shows how these were made: {', '.join(unsigned)}.")
     return JoinedTask(rows, name, Differences.among(signatures, sources), notes)
+
+
+def _definition(signature: Signature) -> Signature:
+    """The parts that say how a metric is computed from a row's columns."""
+    return signature.halves()[0].without("parser")
+
+
+def _label_parsers(stored: Sequence[Score]) -> dict[str, Signature]:
+    """By system, the version of the parser that read its labels, if it wrote them as text."""
+    signatures = {
+        (score.system, score.metric): Signature.parse(score.signature) for score in stored
+    }
+    found = {
+        system: Signature.of(parser=parts.get("parser", "the first"))
+        for (system, _), parts in signatures.items()
+        if "unparsed" in parts and parts.get("method") not in ("likelihood", "fine-tune")
+    }
+    return found if len(set(map(str, found.values()))) > 1 else {}
 
 
 def _default_metric(info: TaskInfo, tables: Sequence[Table]) -> str:
@@ -115,10 +139,10 @@ def _todays_signatures(
         some = rows.take(range(min(len(rows), _ROWS_FOR_SIGNATURE)))
         some = Table({"prediction": some.get("prediction")} | some.columns)
         signature = Signature.parse(measure(some, source.run.task(task), [metric])[name].signature)
-        today |= dict.fromkeys(rows["system"], signature.halves()[0])
+        today |= dict.fromkeys(rows["system"], _definition(signature))
     is_current = all(
         system in stored
-        and stored[system].halves()[0] == signature
+        and _definition(stored[system]) == signature
         and stored[system].get("version") == VERSION
         for system, signature in today.items()
     )

@@ -41,7 +41,7 @@ class PairedRows:
     def questions(self) -> Table:
         first = np.unique(self._codes, return_index=True)[1].tolist()
         table = self.task.table
-        kept = ("id", "variant", "turn", "weight", "gold_label")
+        kept = ("id", "variant", "turn", "weight", "gold_label", "data_id")
         return Table({name: table[name] for name in kept if name in table}).take(first)
 
     @cached_property
@@ -70,18 +70,21 @@ class PairedRows:
         return np.append(per_row, np.nan)[self.positions(system)]
 
     def not_sampled(self, system: str) -> Mask:
-        """Where the judge was not asked, on purpose."""
-        return self._pick(system, [reason == NOT_SAMPLED for reason in self._judge_failures])
+        """Where there is an answer, and the judge was not asked about it, on purpose."""
+        outside = [reason == NOT_SAMPLED for reason in self._judge_failures]
+        return self._pick(system, outside & ~self._unanswered)
 
     def failed(self, system: str) -> Mask:
         """Where the model or the judge was asked and gave nothing that could be scored."""
-        table = self.task.table
-        columns = table.get("failure"), self._judge_failures, table.get("prediction")
-        failed = [
-            bool(failure or of_judge or (answer is None and "prediction" in table))
-            for failure, of_judge, answer in zip(*columns, strict=True)
-        ]
+        failed = [bool(reason) for reason in self._judge_failures] | self._unanswered
         return self._pick(system, failed) & ~self.scored(system) & ~self.not_sampled(system)
+
+    @cached_property
+    def _unanswered(self) -> Mask:
+        table = self.task.table
+        if "prediction" in table:
+            return np.array([answer is None for answer in table["prediction"]])
+        return np.array([bool(failure) for failure in table.get("failure")])
 
     @property
     def _judge_failures(self) -> list[str | None]:
@@ -97,6 +100,12 @@ class PairedRows:
     def ids(self, questions: Codes) -> list[str]:
         """Each id once, in the order of `questions`."""
         return list(dict.fromkeys(self.questions["id"][at] for at in questions.tolist()))
+
+    @cached_property
+    def data_ids(self) -> dict[str, str]:
+        """Where the ids are row numbers and the task's data has ids of its own, those."""
+        own = zip(self.questions["id"], self.questions.get("data_id"), strict=True)
+        return {item: str(data_id) for item, data_id in own if data_id not in (None, item)}
 
 
 def item_groups(task: TaskRows, column: str, first: str = "") -> Iterator[tuple[str, TaskRows]]:

@@ -59,6 +59,8 @@ class ChangedItem(Record):
     baseline: str
     system: str
     id: str
+    data_id: str | None
+    """The id in the task's data, where `id` is only a row number."""
     before: float
     after: float
     """The means over the item's turns and templates, for the baseline and for the system."""

@@ -125,8 +125,8 @@ class _Check:
             order = np.argsort(gains := np.where(is_compared, self._row_gains, 0), kind="stable")
             worse = paired.ids(order[gains[order] < -ROUNDING])
             unscored = paired.ids(np.flatnonzero(missing))
-            reason += name_items("The items that got worse most", worse)
-            reason += name_items("With no score", unscored)
+            reason += name_items("The items that got worse most", worse, paired.data_ids)
+            reason += name_items("With no score", unscored, paired.data_ids)
             items = worse[:MOST_ITEMS] + unscored[:MOST_ITEMS]
         baseline, candidate = self.pair
         place = place_name(paired.task.info.name, column, group)
@@ -161,7 +161,7 @@ class _Check:
     def _decide(
         self, compared: BoundedValues | None, at_worst: BoundedValues | None, is_compared: Mask
     ) -> tuple[Outcome, str]:
-        (baseline, candidate), metric, margin = self.pair, self.paired.metric, self.margin
+        baseline, metric, margin = self.pair.baseline, self.paired.metric, self.margin
         lacks = [
             f"{system} has no score for {counted(int(missing.sum()), 'row')}"
             for system, missing in zip(self.pair, self._missing, strict=True)
@@ -174,7 +174,7 @@ class _Check:
         items = len(self.paired.ids(np.flatnonzero(is_compared)))
         is_sample = (self.asked & ~self._used).any()
         facts = (
-            f"From {baseline} to {candidate}, {metric}{' (lower is better)' * (self._sign < 0)} "
+            f"Against {baseline}, {metric}{' (lower is better)' * (self._sign < 0)} "
             f"changes by {self._described(compared)} on "
             f"{counted(items, 'judged item' if is_sample else 'item')}."
         )

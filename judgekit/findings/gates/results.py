@@ -1,6 +1,6 @@
 """A gate's result with the numbers behind it, and the words that all gates share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from judgekit.core.records import Estimate, Gate
@@ -35,10 +35,15 @@ def place_name(task: str, column: str | None, group: str | None) -> str:
     return task if column is None else f"{task}, {column} = {group}"
 
 
-def name_items(opening: str, ids: Sequence[str]) -> str:
+def item_name(item: str, data_id: str | None) -> str:
+    return item if data_id is None else f"{item} ({data_id})"
+
+
+def name_items(opening: str, ids: Sequence[str], data_ids: Mapping[str, str]) -> str:
     """A sentence with a leading space, or nothing if there are no ids."""
     more = f" and {len(ids) - MOST_ITEMS:,} more" * (len(ids) > MOST_ITEMS)
-    return f" {opening}: {', '.join(ids[:MOST_ITEMS])}{more}." if ids else ""
+    names = (item_name(item, data_ids.get(item)) for item in ids[:MOST_ITEMS])
+    return f" {opening}: {', '.join(names)}{more}." if ids else ""
 
 
 def shown(value: float, beside: float) -> str:

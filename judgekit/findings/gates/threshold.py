@@ -43,6 +43,8 @@ def threshold_gates(
     for by_column, group, rows in parts:
         paired = PairedRows(rows, required.metric)
         scores = {score.system: score for score in rows.scores([required.metric], seed)}
+        if required.on_interval:
+            scores = {system: _for_new_items(score, rows, seed) for system, score in scores.items()}
         keys = _keys(paired.questions)
         for system in systems:
             # A question that only other systems answered is missing too. One that this system
@@ -52,6 +54,25 @@ def threshold_gates(
             if expected.any():
                 check = _Check(paired, required, system, expected, scores.get(system), seed)
                 yield check.gate(by_column, group)
+
+
+def _is_estimate(score: Score | None) -> bool:
+    return score is not None and "estimate" in Signature.parse(score.signature)
+
+
+def _for_new_items(score: Score, task: TaskRows, seed: int) -> Score:
+    """An estimate's interval may cover only the rows that were not judged. It is widened to that
+    of the judged rows alone, which covers new items."""
+    if not _is_estimate(score) or score.low is None or score.high is None:
+        return score
+    metric = task.metric(score.metric), task.measure([score.metric])[score.metric]
+    judged = {one.system: one for one in score_systems(task.table, task.info, [metric], seed)}
+    own = judged[score.system]
+    if own.low is None or own.high is None:
+        return score.model_copy(update={"low": None, "high": None})
+    return score.model_copy(
+        update={"low": min(score.low, own.low), "high": max(score.high, own.high)}
+    )
 
 
 def _keys(questions: Table) -> np.ndarray[tuple[int], np.dtype[np.object_]]:
@@ -80,7 +101,8 @@ class _Check:
             order = np.argsort(room, kind="stable")
             worst = paired.ids(order[room[order] < -ROUNDING])
             unscored = paired.ids(np.flatnonzero(missing))
-            reason += name_items("The worst items", worst) + name_items("With no score", unscored)
+            reason += name_items("The worst items", worst, paired.data_ids)
+            reason += name_items("With no score", unscored, paired.data_ids)
             items = worst[:MOST_ITEMS] + unscored[:MOST_ITEMS]
         task = paired.task.info.name
         return ScoreGate(
@@ -98,10 +120,6 @@ class _Check:
             items=items,
         )
 
-    @property
-    def _is_estimate(self) -> bool:
-        return self.score is not None and "estimate" in Signature.parse(self.score.signature)
-
     def _at_worst(self, missing: Mask) -> Estimate:
         """The score if each missing row had the value that counts most against the requirement."""
         task, name, score = self.paired.task, self.required.metric, self.score
@@ -116,7 +134,7 @@ class _Check:
         # A column's range is only guessed from its values, and a limit outside it disproves it.
         if math.isinf(worst) or not (measured.is_mean and lowest <= self.required.limit <= highest):
             return Estimate()
-        if self._is_estimate:
+        if _is_estimate(score):
             share = missing.sum() / self.expected.sum()
             return Estimate(
                 **{k: v + share * (worst - v) for k, v in parts.items() if v is not None}
@@ -140,7 +158,7 @@ class _Check:
                 return "missing rows", f"{lacks}: all of its rows are missing."
             return "too few items", f"{lacks}: too few items were judged to tell."
         items = counted(len(self.paired.ids(np.flatnonzero(self.expected))), "item")
-        verb = "is estimated at" if self._is_estimate else "is"
+        verb = "is estimated at" if _is_estimate(score) else "is"
         facts = f"{required.metric} of {self.system} {verb} {_described(score, limit)} on {items}."
         if missing:
             rows = f" {counted(missing, 'row')} {'has' if missing == 1 else 'have'} no score"
@@ -149,7 +167,7 @@ class _Check:
                 return "missing rows", f"{facts}{rows}, {unknown}, so the gate cannot pass."
             facts += f"{rows}; with the worst score there, it is {_described(at_worst, limit)}."
 
-        needs_interval = required.on_interval or self._is_estimate
+        needs_interval = required.on_interval or _is_estimate(score)
         wrong_side = "below" if required.at_least else "above"
         weak, strong = ("low", "high") if required.at_least else ("high", "low")
         decisive = weak if needs_interval else "value"
@@ -167,7 +185,7 @@ class _Check:
                 f"{facts} It is worse than required: the whole interval is {wrong_side} {limit:g}."
             )
         if self._meets(score.value):
-            few = "Too few answers were judged" if self._is_estimate else "The items are too few"
+            few = "Too few answers were judged" if _is_estimate(score) else "The items are too few"
             return "too few items", f"{facts} {few} to tell whether it meets {limit:g}."
         return "too few items", (
             f"{facts} That is {wrong_side} the required {limit:g}, though the items are too few to "

@@ -9,7 +9,7 @@ from judgekit.agreement.paired import counted
 from judgekit.core.records import Estimate
 from judgekit.core.terminal import make_table, number, p_value, plain
 from judgekit.findings.comparison.results import ChangedItem, CompareResult, Comparison, Difference
-from judgekit.findings.gates.results import place_name
+from judgekit.findings.gates.results import item_name, place_name
 from judgekit.report.terminal.comparison_paper import Marks, paper_text, score_text
 from judgekit.report.terminal.leaderboard import TextTable, leaderboard_tables
 
@@ -90,7 +90,7 @@ def _show_changes(changes: Sequence[ChangedItem], console: Console) -> None:
         has_answers = any(one.answer_after is not None for one in items)
         rows = [
             [
-                one.id,
+                item_name(one.id, one.data_id),
                 *[_start(one.answer_before), _start(one.answer_after)] * has_answers,
                 number(one.before),
                 number(one.after),

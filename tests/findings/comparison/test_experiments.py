@@ -89,6 +89,17 @@ def test_a_metric_of_an_earlier_definition_is_computed_again():
     assert only(["b"]).notes == []
 
 
+def test_labels_that_two_parsers_read_are_not_mixed():
+    for name in "ab":
+        judgekit.score(predictions=said(name, "cat"), metric="accuracy", out=name)
+    summary = Path("a/summary.json")
+    summary.write_text(re.sub(r"\|parser:\w+", "", summary.read_text()))
+    assert only(["a"]).notes == []
+    for metric in "accuracy", "macro_f1":
+        with pytest.raises(InputError, match=r"parser is .* costs nothing"):
+            judgekit.compare(["a", "b"], metric=metric)
+
+
 def signed(name, **signatures):
     stored = run(name, rows_of(**dict.fromkeys(signatures, (1, 0))))
     stored.scores = [
@@ -174,7 +185,6 @@ def test_latex_hands_other_scripts_to_a_command(paper):
 @pytest.mark.parametrize(
     "flags",
     [
-        "--commercial a=yes",
         "--allow-difference shots",
         "--seed 3",
         "--details --json",
@@ -188,4 +198,4 @@ def test_latex_hands_other_scripts_to_a_command(paper):
 def test_an_option_with_no_effect_says_so(cli, flags):
     write_rows("a.jsonl", [row | {"topic": "t"} for row in said("a", "cat") + said("b", "dog")])
     done = cli("compare", "a.jsonl", *flags.split())
-    assert re.search(rf"{flags.split()[0]}.* no (effect|system with)|ScandEval", done.stderr, re.I)
+    assert re.search(rf"{flags.split()[0]}.* no effect", done.stderr)

@@ -26,7 +26,7 @@ def test_a_bug_in_the_function_fails_the_same_commands(cli):
         assert done.exit_code == 1
         failed = done.stdout[done.stdout.index("FAILED") :]
         assert "topic = orders" in failed and "topic = prices" not in failed
-        assert "q3, q5" in failed
+        assert "q101, q103" in failed
     [shown] = (text for _, language, text in found if language == "text")
     assert " ".join(shown.split()) in " ".join(done.stdout.split())
     with pytest.raises(AssertionError, match="topic = orders"):

@@ -151,6 +151,17 @@ def test_an_estimate_passes_only_with_its_whole_interval(judge):
     assert not estimated.passed and "Too few answers were judged" in estimated.reason
 
 
+def test_a_failed_answer_outside_the_judged_sample_is_missing(judge):
+    options = judge(lambda shown: "Verdict: yes")
+    [gate] = gates(questions("yyy-" * 20), "judge>=0.8", judge_sample=30, **options)
+    assert (gate.outcome, gate.missing, gate.value) == ("missing rows", 20, pytest.approx(0.75))
+
+
+def test_the_datas_own_ids_are_named():
+    [gate] = gates(answers("yn", data_id=["first", "second"]), "rouge1>=1")
+    assert "q1 (second)" in gate.reason and gate.items == ["q1"]
+
+
 def test_an_incomplete_run_exits_with_3(cli, judge):
     write_rows(Path("a.jsonl"), questions("yy"))
     url = judge(lambda shown: "Verdict: yes")["judge_api_base"]
