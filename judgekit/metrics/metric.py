@@ -76,7 +76,8 @@ class Metric:
 
     @classmethod
     def of_column(cls, name: str, *, higher_is_better: bool = True) -> Self:
-        """Scores that the rows already hold."""
+        """Scores that the rows already hold. For the `latency` of a function, lower is better."""
+        higher_is_better = higher_is_better and name != "latency"
         return cls(name, partial(_read_column, name), (), None, higher_is_better=higher_is_better)
 
 

@@ -50,7 +50,7 @@ def _holds_results(folder: Path) -> bool:
     """A run that failed before its first reply, as with a wrong URL, does not bind the folder."""
     if (folder / REPLIES).exists() and (folder / REPLIES).stat().st_size:
         return True
-    return (folder / SUMMARY).exists() and any(score.n for score in _read_summary(folder)[0])
+    return (folder / SUMMARY).exists() and any(score.n for score in read_summary(folder)[0])
 
 
 def _holds_answers(folder: Path, table: Table | None) -> bool:
@@ -128,7 +128,7 @@ def shown_notes(folder: Path, notes: list[str], incomplete: str | None) -> list[
     )
 
 
-def _read_summary(folder: Path) -> tuple[list[Score], Usage, list[str]]:
+def read_summary(folder: Path) -> tuple[list[Score], Usage, list[str]]:
     summary = _read_json(folder / SUMMARY)
     try:
         scores = TypeAdapter(list[Score]).validate_python(summary["scores"])
@@ -145,7 +145,7 @@ def read_run(folder: Path) -> Run:
     manifest = read_manifest(folder)
     if not (folder / SUMMARY).exists() or not (folder / ROWS).exists():
         raise InputError(f"The run in {folder} did not finish. Repeat its command to finish it.")
-    scores, usage, notes = _read_summary(folder)
+    scores, usage, notes = read_summary(folder)
     table, tasks = Table.from_rows(_read_rows(folder / ROWS)), {i.name: i for i in manifest.tasks}
     if found := next(damage.differences(table, [s for s in scores if s.task in tasks]), None):
         config = f" (judgekit score --config {folder / CONFIG} --out {folder})"

@@ -16,7 +16,7 @@ from judgekit.readers.columns import (
     column_values,
 )
 from judgekit.readers.identity import first_repeat
-from judgekit.readers.opening import Answers, read_memory, read_paths
+from judgekit.readers.opening import Answers, read_memory, read_paths, unused_options
 from judgekit.runs.folder import ROWS, RUN, read_run
 from judgekit.runs.labels import merge_labels
 from judgekit.runs.run import Run
@@ -82,6 +82,11 @@ def _read_run(path: Path, options: ReadOptions, labels: bool) -> Run:
     source = read_run(path)
     if labels:
         merge_labels(source)
+    if unused := unused_options(options):
+        source.notes.append(f"{', '.join(unused)}: no effect on {source.name}, which is a run.")
+    languages = {task.language for task in source.tasks.values()} - {None, options.language}
+    if options.language and languages:
+        source.notes.append("--language has no effect on the tasks that have their own language.")
     if options.language:
         source.language = options.language
         source.tasks = {
@@ -93,7 +98,7 @@ def _read_run(path: Path, options: ReadOptions, labels: bool) -> Run:
         if name:
             if role in ALIASES or role == "reference":
                 raise InputError(
-                    f"{path} is a run, whose {role} is settled. To read it anew, name its rows: "
+                    f"{path} is a run, so its {role} column is fixed. To choose another, read "
                     f"{path / ROWS}"
                 )
             [found] = chosen_columns(role, name, list(columns), source.name)

@@ -1,22 +1,37 @@
 """The user's own metrics: functions from a row to a number."""
 
-import inspect
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from judgekit.core.errors import InputError
-from judgekit.core.fingerprint import fingerprint
-from judgekit.core.user_code import function_name, is_function, load_function, user_traceback
+from judgekit.core.user_code import (
+    function_name,
+    is_function,
+    open_function,
+    source_hash,
+    user_traceback,
+)
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.measured import Measured
 from judgekit.metrics.metric import Answered, Metric, role_of
 
-_TAKEN = ("id", "task", "system", "variant", "input", "prediction", "references", "reply", "turn")
+_TAKEN = (
+    "id",
+    "task",
+    "system",
+    "variant",
+    "input",
+    "prediction",
+    "references",
+    "reply",
+    "turn",
+    "latency",
+    "conversation",
+)
 
 
 def read_metrics(given: Sequence[Any]) -> tuple[list[str], list[Metric]]:
@@ -38,7 +53,7 @@ def read_metrics(given: Sequence[Any]) -> tuple[list[str], list[Metric]]:
 
 
 def _metric(given: Any) -> Metric:
-    function = load_function(given)
+    function, running = open_function(given)
     name = function_name(function) if callable(given) else given.rpartition(":")[2]
     if not name.isidentifier():
         raise InputError("A metric takes its function's name, so define it with `def`.")
@@ -47,9 +62,14 @@ def _metric(given: Any) -> Metric:
             f"A metric takes its function's name, and {name!r} already means something else in "
             f"judgekit. Rename the function, for example to my_{name}."
         )
+
+    def compute(rows: Answered) -> Measured:
+        with running():
+            return _compute(name, function, rows)
+
     return Metric(
         name,
-        partial(_compute, name, function),
+        compute,
         needs=("prediction",),
         bounds=None,
         higher_is_better=bool(getattr(function, "higher_is_better", True)),
@@ -79,12 +99,4 @@ def _compute(name: str, function: Callable[..., Any], rows: Answered) -> Measure
                 "function that returns a finite number, or None for no score."
             )
         values.append(value)
-    return Measured.mean(np.array(values, np.float64), f"code:{_code_hash(function)}")
-
-
-def _code_hash(function: Callable[..., Any]) -> str:
-    """So that scores from two versions of a function are not compared by mistake."""
-    try:
-        return fingerprint(inspect.getsource(getattr(function, "func", function)))
-    except (OSError, TypeError):
-        return "unknown"
+    return Measured.mean(np.array(values, np.float64), f"code:{source_hash(function)}")

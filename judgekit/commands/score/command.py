@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from judgekit.answering.application import FUNCTION_FAILED
 from judgekit.answering.systems import answer_all
 from judgekit.commands.score import held_rows
 from judgekit.commands.score.config import with_config, write_config
@@ -132,6 +133,8 @@ def _why_incomplete(run: Run, work: Work, unjudged: int, session: Session) -> st
     lacking = sum(map(run.table.get("failure").count, held_rows.TEMPORARY)) * asks_models + unjudged
     if session.stopped:
         return f"{session.stopped} {_RESUME}"
+    if work.plans and (failed := run.table.get("failure").count(FUNCTION_FAILED)):
+        return f"The function failed on {failed:,} items. The same command tries them again."
     if lacking and session.options.offline:
         return f"{lacking:,} replies are not in the cache. Import them, or run without --offline."
     if lacking and work.saved and asks_models and not work.plans:

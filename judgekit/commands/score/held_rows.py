@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from judgekit.answering.application import FUNCTION_FAILED
 from judgekit.commands.score.judges import further_columns
 from judgekit.core.errors import InputError
 from judgekit.core.signature import Signature
@@ -17,7 +18,7 @@ from judgekit.runs.folder import REPLIES
 from judgekit.runs.run import Run
 
 Key = tuple[str, str, str]
-TEMPORARY = ("transport", "not called")
+TEMPORARY = ("transport", "not called", FUNCTION_FAILED)
 
 
 def keys_of(table: Table) -> list[Key]:

@@ -140,6 +140,11 @@ def _check(work: Work, tasks: dict[str, Task], by: Sequence[str]) -> None:
     own = [metric.name for metric in work.own_metrics]
     for name, info in work.infos.items():
         table = tables[name]
+        if not (info.metrics or name in work.judges or (work.saved and work.saved.scores)):
+            work.notes.append(
+                f"{name} has no metric, so its answers are only saved."
+                " To score them, add --judge or --metric."
+            )
         columns = [*own, *(work.saved.table if work.saved else table).numeric_columns()]
         for metric in (m for m in info.metrics if is_known or m in built_in_metrics()):
             needs = find_metric(metric, columns).needs
