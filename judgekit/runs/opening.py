@@ -98,8 +98,8 @@ def _read_run(path: Path, options: ReadOptions, labels: bool) -> Run:
         if name:
             if role in ALIASES or role == "reference":
                 raise InputError(
-                    f"{path} is a run, so its {role} column is fixed. To choose another, read "
-                    f"{path / ROWS}"
+                    f"{path} is a run, so its {role} column is fixed. To choose another, "
+                    f"name its rows: {path / ROWS}"
                 )
             [found] = chosen_columns(role, name, list(columns), source.name)
             columns[role] = column_values(columns, found, source.name)

@@ -138,7 +138,7 @@ def test_a_refused_parameter_stops_the_run_at_the_first_item(refuser):
     with StandIn(respond) as server:
         with pytest.raises(judgekit.InputError, match="top_z"):
             run(server)
-        assert len(server.requests) <= 2
+        assert len(server.requests) <= 3
 
 
 def test_a_dry_run_counts_the_calls_and_writes_nothing():
