@@ -130,7 +130,8 @@ class Population:
         fit = self.fit(scores, size)
         if math.isnan(fit.value):
             return Estimate()
-        ends, unknown = [], np.append(awaited, self.first(self.items, size))
+        others = self.first(self.items, size)
+        ends, unknown = [], np.append(awaited, others[np.isnan(scores[others])])
         for sign, extreme in ((-1, 0.0), (1, 1.0)):
             filled = scores.copy()
             filled[unknown] = extreme

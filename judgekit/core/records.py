@@ -49,7 +49,8 @@ class Score(Record):
     primary: bool
     value: float | None
     low: float | None
-    """With `high`, the 95% interval for the uncertainty that the choice of items leaves."""
+    """With `high`, the 95% interval for the uncertainty that the choice of items leaves. For a
+    judge with --precision, it is the interval for the fully judged score on these items."""
     high: float | None
     n: int
     """Rows scored."""
@@ -69,7 +70,8 @@ class Score(Record):
     iteration_half_width: float | None = None
     """ScandEval's interval, 1.96 s / sqrt(iterations): narrower than `low` to `high`."""
     calls_saved: int | None = None
-    """With a judge sample: the further calls that the same interval would take without ROUGE."""
+    """With --precision: the further calls that judging every distinct answer would take. With
+    --judge-sample: the further calls that the same interval would take without the proxy."""
     higher_is_better: bool = Field(default=True, exclude_if=bool)
     """Written only when it is false, as for `ter`."""
 

@@ -1,7 +1,7 @@
 """A judge: one model or a panel, the whole rubric, and the columns that it fills."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from judgekit.core.fingerprint import fingerprint
@@ -27,6 +27,8 @@ class Judged:
     notes: list[str]
     temporary: int
     """How many rows have no verdict yet, but can get one if the command is run again."""
+    asked: dict[str, list[Judgement]] = field(default_factory=dict)
+    """Each member's judgements, on all the criteria."""
 
 
 @dataclass(frozen=True)
@@ -94,13 +96,18 @@ class Judge:
             for row, value in zip(positions, values, strict=True):
                 columns[name][row] = value
 
+        asked = {one: [j for own in graded[one].values() for j in own] for one in graded}
+        notes = self.notes(Table(table.columns | columns), asked)
+        return Judged(columns, notes, sum(judgement.is_temporary for judgement in overall), asked)
+
+    def notes(self, table: Table, asked: dict[str, list[Judgement]]) -> list[str]:
+        """What a reader should know about the scores in `table`."""
         models = (member.spec.name for member in self.members)
         notes = self_judging_notes(models, filter(None, table.get("system")))
         for member in self.members:
-            notes += reply_notes(member, [j for own in graded[member.name].values() for j in own])
+            notes += reply_notes(member, asked[member.name])
         panel = {member.name: column for column, member in self._panel().items()}
-        notes += describe_judging(Table(table.columns | columns), self.name, panel)
-        return Judged(columns, notes, sum(judgement.is_temporary for judgement in overall))
+        return notes + describe_judging(table, self.name, panel)
 
     def columns(self) -> list[str]:
         return [*self.signatures(), *(f"{self.name}_{text}" for text in TEXTS)]

@@ -1,55 +1,188 @@
 """Estimating a judge's score on all the rows from the rows that it judged."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from judgekit.agreement.intervals import Codes, Floats
+from judgekit.agreement.paired import encode
 from judgekit.agreement.ppi import estimate_mean, mean_by_input
-from judgekit.core.records import Score
+from judgekit.agreement.precision import Population, Proxy, guard_of
+from judgekit.core.records import Estimate, Score
 from judgekit.core.signature import Signature
+from judgekit.core.table import Table
+from judgekit.metrics.built_in import built_in_metrics
+from judgekit.runs.system_scores import failure_column
 
 if TYPE_CHECKING:
     from judgekit.runs.task_rows import TaskRows
 
 NOT_SAMPLED = "not sampled"
-PROXY = "rouge1_recall"
+"""The judge's failure on a row outside the sample. The row may have a verdict all the same, as
+when items were added after it was judged."""
+TEMPORARY = ("transport", "not called")
+PRECISION, FIXED_SIZE = "precision", "ppi"
+DEFAULT_PROXY = {PRECISION: "trigram_recall", FIXED_SIZE: "rouge1_recall"}
 """Recall, because F1 also follows how wordy an answer is."""
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How the rows behind one system's score were chosen, and what stands in for the others."""
+
+    method: str
+    proxy: str | None
+    calls_saved: int | None = None
+
+    @classmethod
+    def of(cls, score: Score) -> Self | None:
+        method, _, proxy = Signature.parse(score.signature).get("estimate", "").partition("+")
+        return cls(method, proxy or None, score.calls_saved) if method else None
+
+    def __str__(self) -> str:
+        return "+".join(filter(None, (self.method, self.proxy)))
+
+
+def has_proxy(task: "TaskRows", name: str | None) -> bool:
+    if name and name in built_in_metrics() and not task.table.has_values(name):
+        return any(task.table.get("references"))
+    return name is not None and task.table.has_values(name)
+
+
+def proxy_of(task: "TaskRows", name: str | None) -> Proxy:
+    if name is None or not has_proxy(task, name):
+        return Proxy(np.full(len(task.table), np.nan))
+    values, built_in = task[name], built_in_metrics().get(name)
+    is_share = built_in and built_in.higher_is_better and not ((values < 0) | (values > 1)).any()
+    return Proxy(values) if is_share else Proxy.of_any_scale(values)
+
+
+def answered(table: Table) -> Mask:
+    return np.array([text is not None for text in table["prediction"]], np.bool_)
+
+
+def populations(table: Table, places: Codes, proxy: Proxy) -> dict[str, Population]:
+    """Each system that has answers. Its templates or iterations count equally, as in its score."""
+    weights = np.nan_to_num(np.array(table.get("weight"), np.float64), nan=1.0)
+    variants = encode([str(variant) for variant in table.get("variant")])[0]
+    has_answer, found = answered(table), {}
+    for system, positions in table.positions("system").items():
+        if len(rows := np.array(positions)[has_answer[positions]]):
+            totals = np.bincount(variants[rows], weights[rows])[variants[rows]]
+            found[system] = Population(rows, places[rows], weights[rows] / totals, proxy)
+    return found
 
 
 def estimate_from_sample(task: "TaskRows", scores: list[Score]) -> list[Score]:
-    """The scores, with each that rests on a judge sample replaced by its PPI++ estimate."""
-    if not any(NOT_SAMPLED in score.failures for score in scores):
-        return scores
-    table = task.table
-    cheap = task[PROXY] if any(table.get("references")) else np.full(len(table), np.nan)
-    by_system = table.positions("system")
-    estimates, warnings, saved = [], [], 0
+    """The scores, with each that rests on a sample replaced by its estimate for all the rows."""
+    sampled: dict[str, dict[str, Sampling]] = {}
     for score in scores:
-        if NOT_SAMPLED not in score.failures:
-            estimates.append(score)
-            continue
-        rows = [row for row in by_system[score.system] if table["prediction"][row] is not None]
-        ids = [table["id"][row] for row in rows]
-        judged = mean_by_input(table.numbers(score.metric)[rows], ids)
-        estimate = estimate_mean(judged, mean_by_input(cheap[rows], ids))
-        calls_saved = round(estimate.labels_saved * len(rows) / max(len(judged), 1))
-        failures = {reason: n for reason, n in score.failures.items() if reason != NOT_SAMPLED}
-        update = estimate.model_dump(include={"value", "low", "high"}) | {
-            "failures": failures,
-            "missing": sum(failures.values()),
-            "calls_saved": calls_saved,
-            "signature": str(Signature.parse(score.signature) + {"estimate": f"ppi+{PROXY}"}),
-            "iterations": None,
-            "iteration_half_width": None,
+        sampling = task.sampling.get((score.system, score.metric))
+        if NOT_SAMPLED in score.failures or (sampling and sampling.method == PRECISION):
+            # An answers file does not say how its sample was drawn.
+            unknown = Sampling(FIXED_SIZE, DEFAULT_PROXY[FIXED_SIZE])
+            sampled.setdefault(score.metric, {})[score.system] = sampling or unknown
+    updates = {
+        (system, name): update
+        for name, samplings in sampled.items()
+        for system, update in _Column(task, name).updates(samplings)
+    }
+    for at, score in enumerate(scores):
+        if update := updates.get((score.system, score.metric)):
+            failures = {reason: n for reason, n in score.failures.items() if reason != NOT_SAMPLED}
+            method = {"estimate": str(sampled[score.metric][score.system])}
+            update |= {
+                "failures": failures,
+                "missing": sum(failures.values()),
+                "signature": str(Signature.parse(score.signature) + method),
+                "iterations": None,
+                "iteration_half_width": None,
+            }
+            scores[at] = score.model_copy(update=update)
+    return scores
+
+
+_Updates = Iterator[tuple[str, dict[str, Any]]]
+
+
+class _Column:
+    """One column of a judge's scores."""
+
+    def __init__(self, task: "TaskRows", name: str) -> None:
+        self.task, self.table, self.name = task, task.table, name
+        failures = self.table.get(failure_column(self.table, name))
+        self.scores = self.table.numbers(name)
+        self.outside = np.array([failure == NOT_SAMPLED for failure in failures])
+        self.awaited = np.isnan(self.scores) & [failure in TEMPORARY for failure in failures]
+
+    def updates(self, samplings: Mapping[str, Sampling]) -> _Updates:
+        for method, proxy in dict.fromkeys((one.method, one.proxy) for one in samplings.values()):
+            own = {
+                s: one for s, one in samplings.items() if (one.method, one.proxy) == (method, proxy)
+            }
+            yield from (self._to_precision if method == PRECISION else self._of_size)(own, proxy)
+
+    def _to_precision(self, samplings: Mapping[str, Sampling], proxy: str | None) -> _Updates:
+        items, ids = encode(self.table["id"])
+        sample_first = items + len(ids) * self.outside
+        systems = populations(self.table, sample_first, proxy_of(self.task, proxy))
+        sizes = {
+            name: systems[name].leading(~self.outside) for name in samplings if name in systems
         }
-        estimates.append(score.model_copy(update=update))
-        warnings += estimate.warnings
-        saved += calls_saved if score.metric == "judge" else 0
-    unjudged = table.get("judge_failure").count(NOT_SAMPLED)
-    summary = (
-        f"{len(table) - unjudged:,} of {len(table):,} answers were judged, and {PROXY} stands "
-        f"in on the other {unjudged:,}. Without it the same intervals would take about {saved:,} "
-        "more judge calls."
-    )
-    task.notes += [f"{task.info.name}: {note}" for note in (summary, *dict.fromkeys(warnings))]
-    return estimates
+        if not sizes:
+            return
+        guard = guard_of([systems[name].fit(self.scores, size) for name, size in sizes.items()])
+        for name, size in sizes.items():
+            rows = systems[name].rows
+            estimate = systems[name].estimate(self.scores, size, guard, rows[self.awaited[rows]])
+            yield name, estimate.model_dump() | {"calls_saved": samplings[name].calls_saved}
+        self._note(
+            "With --precision, a judge's interval is for the score that judging every answer "
+            "would give. It covers neither new questions nor the judge's errors."
+        )
+
+    def _of_size(self, samplings: Mapping[str, Sampling], proxy: str | None) -> _Updates:
+        table, scores = self.table, np.where(self.outside, np.nan, self.scores)
+        cheap = _rising_with(proxy_of(self.task, proxy), scores)
+        by_system, has_answer = table.positions("system"), answered(table)
+        warnings, saved = [], 0
+        for system in samplings:
+            rows = [row for row in by_system[system] if has_answer[row]]
+            ids = [table["id"][row] for row in rows]
+            judged = mean_by_input(scores[rows], ids)
+            estimate = estimate_mean(judged, mean_by_input(cheap[rows], ids))
+            calls_saved = round(estimate.labels_saved * len(rows) / max(len(judged), 1))
+            update = estimate.model_dump(include=set(Estimate.model_fields))
+            yield system, update | {"calls_saved": calls_saved}
+            warnings += estimate.warnings
+            saved += calls_saved
+        unjudged = int(self.outside.sum())
+        summary = f"{len(table) - unjudged:,} of {len(table):,} answers were judged"
+        if has_proxy(self.task, proxy):
+            summary += (
+                f", and {proxy} stands in on the other {unjudged:,}. Without it the same intervals "
+                f"would take about {saved:,} more judge calls"
+            )
+        if f"{self.name}_failure" in table:  # Not again for each criterion.
+            whose = "" if self.name == "judge" else f"For {self.name}, "
+            self._note(f"{self.task.info.name}: {whose}{summary}.")
+        for warning in warnings:
+            self._note(f"{self.task.info.name}: {warning}")
+
+    def _note(self, note: str) -> None:
+        if note not in self.task.notes:
+            self.task.notes.append(note)
+
+
+def _rising_with(proxy: Proxy, scores: Floats) -> Floats:
+    """A proxy whose direction is not known is turned to run the same way as the scores."""
+    both = ~np.isnan(proxy.values + scores)
+    if proxy.slopes[0] == 0 or not both.any():
+        return proxy.values
+    covariance = proxy.values[both] @ (scores[both] - scores[both].mean())
+    return proxy.values if covariance >= 0 else -proxy.values

@@ -71,7 +71,10 @@ class Manifest(Record):
         changes = list(_differences(was, now))
         was_size, size = (run.settings.get("judge_sample") for run in (earlier, self))
         if size is not None and (was_size is None or size < was_size):
-            changes.append(f"judge_sample was {was_size or 'all'} and is now {size}")
+            was_size = was_size or (
+                "set by --precision" if "precision" in earlier.settings else "all"
+            )
+            changes.append(f"judge_sample was {was_size} and is now {size}")
         return changes
 
 

@@ -19,7 +19,7 @@ from judgekit.metrics.built_in import built_in_metrics, find_metric
 from judgekit.metrics.measured import Floats, Measured
 from judgekit.metrics.metric import Metric, measure, role_of
 from judgekit.runs.baselines import baseline
-from judgekit.runs.judge_sample import estimate_from_sample
+from judgekit.runs.judge_sample import Sampling, estimate_from_sample
 from judgekit.runs.system_scores import score_systems
 
 MOST_GROUPS = 200
@@ -40,6 +40,8 @@ class TaskRows:
         """How each system was asked, where that is known."""
         for (system, name), score in self.stored.items():
             self.signatures[name], self.setups[system] = Signature.parse(score.signature).halves()
+        self.sampling = {key: own for key, s in self.stored.items() if (own := Sampling.of(s))}
+        """By system and column, for the scores that are estimated from a sample."""
         self._parsed_early = {
             system
             for (system, _), score in self.stored.items()
@@ -193,7 +195,7 @@ class TaskRows:
     def take(self, positions: Sequence[int]) -> Self:
         """These rows alone. What has been measured on the whole task is not measured again."""
         part = type(self)(self.table.take(positions), self.info)
-        part._metrics = self._metrics
+        part._metrics, part.sampling = self._metrics, self.sampling
         part.signatures, part.setups, part._lower = self.signatures, self.setups, self._lower
         part.values = {name: own[list(positions)] for name, own in self.values.items()}
         part._measured = {name: own.take(positions) for name, own in self._measured.items()}

@@ -25,7 +25,7 @@ def test_the_estimate_is_the_textbook_regression_estimator():
     variance = np.var(y[:80] - slope * x[:80], ddof=1)
     half = stats.t.ppf(0.975, 79) * np.sqrt((variance + 2 / 80) * (1 - 80 / 500) / 80)
     value = intercept + slope * x.mean()
-    found = population(Proxy(x)).estimate(y, 80, 2.0, NONE)
+    found = population(Proxy(x)).estimate(np.where(np.arange(500) < 80, y, np.nan), 80, 2.0, NONE)
     assert (found.low, found.value, found.high) == pytest.approx(
         (value - half, value, value + half)
     )
@@ -106,7 +106,8 @@ def test_intervals_hold_the_fully_judged_score(case):
     for _ in range(150):
         system = population(Proxy(x), random.permutation(1200)[items], weights)
         [size] = judge_in_rounds([system], lambda rows: y, 0.02 if case == "rare errors" else 0.06)
-        found = system.estimate(y, size, 2.0, NONE)
+        judged = np.where(np.isin(np.arange(1200), system.first(size)), y, np.nan)
+        found = system.estimate(judged, size, 2.0, NONE)
         assert size < 0.7 * system.items
         covered.append(found.low <= truth <= found.high)
     assert np.mean(covered) >= 0.91

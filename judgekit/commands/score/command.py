@@ -45,17 +45,20 @@ def score(options: ScoreOptions) -> ScoreResult:
         start = grow_run if options.add_to else start_run
         options, session, work, manifest, folder = start(options, stack)
         gating.check(work, work.first_rows(), whole=work.columns_are_known)
+        resumes = None if options.add_to else folder
+        judging = Judging(work, options, options.seed, options.dry_run, options.batch, resumes)
+        judging.check(work.first_rows(), whole=work.columns_are_known)
         session.keep_journal(folder / run_folder.REPLIES)
-        judging = Judging(options, options.seed, options.dry_run)
         if not (options.dry_run or options.offline or options.batch):
             _try_one_item(work, judging)
         tables = _answers(work, session, options)
         if not (work.columns_are_known or options.dry_run):
             gating.check(work, tables)
+            judging.check(tables)
         unjudged = 0
         for task, judges in work.judges.items():
             for judge in judges:
-                judged = judging.judge(judge, tables[task], f"{judge.name} {task}")
+                judged = judging.judge(judge, tables[task], task)
                 tables[task] = Table(tables[task].columns | judged.columns)
                 work.notes += [] if options.dry_run else judged.notes
                 unjudged += judged.temporary

@@ -23,7 +23,7 @@ from judgekit.runs.rubrics import rubric_path
 
 _FIELDS = {field.name: field for field in fields(ScoreOptions) if field.name != "config"}
 _FILES = ("task", "predictions", "data", "rubric", "wording", "references", "inputs", "add_to")
-_CODE = ("model", "metric")
+_CODE = ("model", "metric", "proxy")
 _HEADING = "# Repeats this run: judgekit score --config THIS_FILE\n"
 
 
@@ -120,6 +120,8 @@ def write_config(folder: Path, manifest: Manifest) -> None:
             values[option] = [entry if len(entry) > 1 else entry["name"] for entry in entries]
     if "metric" in values:
         values["metric"] = [settings.get("own_metrics", {}).get(n, n) for n in values["metric"]]
+    if "proxy" in values:
+        values["proxy"] = settings.get("own_metrics", {}).get(values["proxy"], values["proxy"])
     if values.get("rubric", "correctness") not in built_in_rubrics():
         signed = (Signature.parse(own.get("judge", "")) for own in manifest.signatures.values())
         copies = (rubric_path(folder, one["rubric"]) for one in signed if "rubric" in one)

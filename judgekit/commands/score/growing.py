@@ -58,6 +58,10 @@ class Growth:
         """The options for the work. They name only the models and judges that may be asked."""
         given, own = options.given(), settings_as_options(self.manifest)
         self._check(options, own)
+        if is_function(own.get("proxy")):  # judgekit records a function's name, never its file.
+            del own["proxy"]
+        if options.precision:
+            own.pop("judge_sample", None)
         more_items = bool(options.limit and options.limit > own.get("limit", options.limit))
         if options.predictions is None:
             own = {n: value for n, value in own.items() if n not in names_of(ReadOptions)}
@@ -105,19 +109,27 @@ class Growth:
                 )
             if is_saved and options.predictions is None:
                 raise InputError("To add more items, name the answers again with --predictions.")
+        for name in options.changed(*names_of(SamplingOptions)):
+            if not (options.judge or own.get("judge")):
+                raise InputError(f"{flag_name(name)} needs a judge. Name one with --judge.")
+        if options.judge_sample and "precision" in own:
+            raise InputError("The run has a --precision. To judge more, give a smaller one.")
         size = own.get("judge_sample")
         if options.judge_sample and size and options.judge_sample < size:
             raise InputError(f"The run's --judge-sample is {size}. It can only grow.")
 
     def _check_own_metrics(self, options: ScoreOptions, has_new_rows: bool) -> None:
         settings = self.manifest.settings
-        functions = [one for one in options.metric if is_function(one)]
+        functions = [one for one in (*options.metric, options.proxy) if is_function(one)]
         supplied, _ = read_metrics(functions)
         for name in settings.get("own_metrics", {}):
-            if has_new_rows and name not in supplied:
+            is_metric = any(name in info.metrics for info in self.manifest.tasks)
+            is_used = is_metric or name == (options.proxy or settings.get("proxy"))
+            if has_new_rows and is_used and name not in supplied:
+                flag = "--metric" if is_metric else "--proxy"
                 raise InputError(
                     f"The run's metric {name} is a function, and code is never taken from a run "
-                    f"folder. To score the new rows, add --metric python/FILE.py:{name}"
+                    f"folder. To score the new rows, add {flag} python/FILE.py:{name}"
                 )
 
     def _judges(self, options: ScoreOptions, has_new_rows: bool) -> dict[str, Any]:

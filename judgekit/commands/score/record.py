@@ -43,7 +43,8 @@ def make_manifest(work: Work, options: ScoreOptions) -> Manifest:
     for_config = {
         "made_from": _made_from(work, options.predictions),
         "per_model": _per_model(specs),
-        "own_metrics": _own_metrics(options.metric),
+        "own_metrics": _own_metrics([*options.metric, options.proxy]),
+        "proxy": work.proxy,
     }
     commits = {
         f"hub:{n}": commit for plan in work.plans for n, commit in plan.splits.commits.items()

@@ -63,7 +63,7 @@ def with_defaults(options: ScoreOptions) -> ScoreOptions:
     if options.predictions is None and not options.task:
         raise InputError("Name a task with --task. `judgekit tasks` lists them.")
     for_judges = ("rubric", "judge_api_base", "judge_param", "extra_judge", "judge_sample")
-    for name in () if options.judge else options.changed(*for_judges):
+    for name in () if options.judge else options.changed(*for_judges, "precision"):
         raise InputError(f"{flag_name(name)} needs a judge. Name one with --judge.")
     return options
 

@@ -75,6 +75,9 @@ def _task_rows(run: Run, work: Work, task: str) -> tuple[TaskRows, list[str]]:
         rows.setups |= {system.name: full_signature(system, plan) for system in work.systems}
     for judge in judges:
         rows.signatures |= judge.signatures()
+    asked = {name for judge in judges for name in judge.columns()}
+    rows.sampling = {key: own for key, own in rows.sampling.items() if key[1] not in asked}
+    rows.sampling |= work.sampling.get(task, {})
     for metric in work.own_metrics:
         rows.use(metric)
     numeric = rows.table.numeric_columns()

@@ -25,6 +25,7 @@ from judgekit.models.spec import ModelSpec
 from judgekit.options.answering import GenerationOptions
 from judgekit.options.declare import as_tuple
 from judgekit.options.score import ScoreOptions
+from judgekit.runs.judge_sample import Sampling
 from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
 from judgekit.runs.saved_answers import prepare_saved
@@ -49,6 +50,10 @@ class Work:
     """Those that the user named."""
     own_metrics: list[Metric] = field(default_factory=list)
     """Those that this command supplies: the user's functions, and bertscore with its model."""
+    proxy: str | None = None
+    """The name of the --proxy, if one is given."""
+    sampling: dict[str, dict[tuple[str, str], Sampling]] = field(default_factory=dict)
+    """By task, then by system and column: the scores for which this command judged a sample."""
     hashes: dict[str, dict[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -69,6 +74,9 @@ def prepare(
     names = list(as_tuple(options.task))
     named, work = find_tasks(names), Work(saved=saved)
     work.metrics, work.own_metrics = read_metrics(options.metric)
+    if options.proxy is not None:
+        [work.proxy], functions = read_metrics([options.proxy])
+        work.own_metrics += [one for one in functions if one.name not in work.metrics]
     specs = ModelSpec.read_each(options.model, options.api_base, options.param, options.chat)
     work.systems = [open_system(spec, session, options.only(GenerationOptions)) for spec in specs]
     judge_models = open_judge_models(options, session, judged_by)
