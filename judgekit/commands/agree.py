@@ -38,12 +38,12 @@ def agree(options: AgreeOptions) -> AgreeResult:
             "Name another with --metric or --target."
         )
     source = read_source(options.source, options)
-    _check_directions(options.lower_is_better, [*names, options.target])
+    check_directions(options.lower_is_better, [*names, options.target])
     tasks = list(source.by_task(options.task).values())
     for column in options.by:
         check_by(column, [rows.table for rows in tasks])
     for rows in tasks:
-        _declare_metrics(rows, own_metrics, options.lower_is_better)
+        declare_metrics(rows, own_metrics, options.lower_is_better)
     parts = [_agree_on(rows, names, options) for rows in tasks]
     joined = {
         field: [entry for part in parts for entry in getattr(part, field)]
@@ -66,7 +66,7 @@ def agree(options: AgreeOptions) -> AgreeResult:
     return result.model_copy(update={"notes": [*notes, *_advice(result, options)], "gates": gates})
 
 
-def _declare_metrics(rows: TaskRows, own: list[Metric], lower_is_better: Sequence[str]) -> None:
+def declare_metrics(rows: TaskRows, own: list[Metric], lower_is_better: Sequence[str]) -> None:
     declared = {metric.name: metric for metric in own}
     for name in lower_is_better:
         if name not in built_in_metrics() and (name in (*declared, "human") or rows.has(name)):
@@ -110,7 +110,7 @@ def _expand_all(names: list[str], rows: TaskRows, target: str) -> list[str]:
     )
 
 
-def _check_directions(lower_is_better: Sequence[str], used: list[str]) -> None:
+def check_directions(lower_is_better: Sequence[str], used: list[str]) -> None:
     for name in lower_is_better:
         if name not in used:
             raise InputError(

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from judgekit.core.errors import InputError
 from judgekit.core.final_text import final_text
-from judgekit.core.records import Score, Usage
+from judgekit.core.records import Gate, Score, Slice, Spent, Usage
 from judgekit.core.table import Table
 from judgekit.core.writing import write_json
 from judgekit.models.endpoints import redact
@@ -50,7 +50,7 @@ def _holds_results(folder: Path) -> bool:
     """A run that failed before its first reply, as with a wrong URL, does not bind the folder."""
     if (folder / REPLIES).exists() and (folder / REPLIES).stat().st_size:
         return True
-    return (folder / SUMMARY).exists() and any(score.n for score in read_summary(folder)[0])
+    return (folder / SUMMARY).exists() and any(score.n for score in read_summary(folder).scores)
 
 
 def _holds_answers(folder: Path, table: Table | None) -> bool:
@@ -128,13 +128,22 @@ def shown_notes(folder: Path, notes: list[str], incomplete: str | None) -> list[
     )
 
 
-def read_summary(folder: Path) -> tuple[list[Score], Usage, list[str]]:
-    summary = _read_json(folder / SUMMARY)
+class StoredSummary(BaseModel):
+    """The fields of summary.json that a `Run` holds. Older runs lack the last three."""
+
+    scores: list[Score]
+    usage: Usage
+    notes: list[str]
+    incomplete: str | None
+    slices: list[Slice] = []
+    gates: list[Gate] = []
+    spent: Spent | None = None
+
+
+def read_summary(folder: Path) -> StoredSummary:
     try:
-        scores = TypeAdapter(list[Score]).validate_python(summary["scores"])
-        notes = shown_notes(folder, summary["notes"], summary["incomplete"])
-        return scores, Usage.model_validate(summary["usage"]), notes
-    except (ValidationError, KeyError, TypeError):
+        return StoredSummary.model_validate(_read_json(folder / SUMMARY), extra="ignore")
+    except ValidationError:
         raise InputError(
             f"{folder / SUMMARY} is damaged. Delete it, and repeat the run's command to write it "
             "again; no reply is paid for twice."
@@ -145,9 +154,11 @@ def read_run(folder: Path) -> Run:
     manifest = read_manifest(folder)
     if not (folder / SUMMARY).exists() or not (folder / ROWS).exists():
         raise InputError(f"The run in {folder} did not finish. Repeat its command to finish it.")
-    scores, usage, notes = read_summary(folder)
+    summary = read_summary(folder)
+    summary.notes = shown_notes(folder, summary.notes, summary.incomplete)
     table, tasks = Table.from_rows(_read_rows(folder / ROWS)), {i.name: i for i in manifest.tasks}
-    if found := next(damage.differences(table, [s for s in scores if s.task in tasks]), None):
+    of_tasks = [score for score in summary.scores if score.task in tasks]
+    if found := next(damage.differences(table, of_tasks), None):
         config = f" (judgekit score --config {folder / CONFIG} --out {folder})"
         raise InputError(
             f"{folder / ROWS} has changed since the run: {found}. To repair it, repeat the run's "
@@ -155,4 +166,6 @@ def read_run(folder: Path) -> Run:
             f"To use the rows as they are, name {folder / ROWS} in place of the folder."
         )
     language = manifest.settings.get("language")
-    return Run(str(folder), table, language, tasks, folder, scores, usage, manifest.settings, notes)
+    return Run(
+        str(folder), table, language, tasks, folder, settings=manifest.settings, **dict(summary)
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from judgekit.core.errors import InputError, alternatives
-from judgekit.core.records import Score, Usage
+from judgekit.core.records import Gate, Score, Slice, Spent, Usage
 from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
@@ -29,6 +29,11 @@ class Run:
     usage: Usage | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    slices: list[Slice] = field(default_factory=list)
+    """This and the next three come from a run's summary. Joined runs keep them in `parts`."""
+    gates: Sequence[Gate] = ()
+    spent: Spent | None = None
+    incomplete: str | None = None
 
     parts: list["Run"] = field(default_factory=list)
     """Where several sources were joined, each of them."""

@@ -161,6 +161,8 @@ def _save(run: Run, result: ScoreResult, manifest: Manifest, folder: Path) -> No
         result.usage,
         [*run_folder.shown_notes(folder, result.notes, result.incomplete)],
     )
+    run.slices, run.gates = result.slices, result.gates
+    run.spent, run.incomplete = result.spent, result.incomplete
     stored = len(run.notes)
     merge_labels(run)
     for note in run.notes[stored:]:  # Not in the summary, as labels can change after the run.

@@ -77,7 +77,7 @@ def _saved_answers(options: ScoreOptions) -> Run | None:
         return None
     run = Run.open(options.predictions, options, labels=False)
     folders = (part.folder for part in run.parts or [run] if part.folder)
-    outdated = {note for folder in folders for note in run_folder.read_summary(folder)[2]}
+    outdated = {note for folder in folders for note in run_folder.read_summary(folder).notes}
     return replace(run, notes=[note for note in run.notes if note not in outdated])
 
 
