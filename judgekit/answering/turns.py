@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgekit.answering.plan import Unit
+from judgekit.core.conversations import continued
 from judgekit.tasks.items import Item
 from judgekit.tasks.prompts import Asking, Question, Shot, item_text
 
@@ -68,5 +69,5 @@ def _next_turn(last: Turn, said: str) -> Turn:
     item = unit.turns(last.item)[last.item.turn]
     earlier = (*asked.shots, Shot(asked.text, f"\n\n{said}"))
     question = Question(asked.opening, earlier, item_text(unit.plan.task, unit.wording, item))
-    so_far = [*last.row["conversation"], f"User: {last.row['input']}", f"Assistant: {said}"]
+    so_far = continued(last.row["conversation"], last.row["input"], said)
     return Turn(unit, item, question, unit.row(item, last.row["system"]) | {"conversation": so_far})

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from judgekit.core.conversations import is_conversation
 from judgekit.judge.rubric import PLACEHOLDER, Rubric
 from judgekit.judge.verdicts import is_numeric
 
@@ -76,8 +77,7 @@ def _with_history(template: str, rubric: Rubric, row: Mapping[str, Any]) -> str:
     added = "".join(
         f"{_EARLIER[name]}\n{{{name}}}\n"
         for name in rubric.added_history()
-        # An answers file may have a column of this name that means something else.
-        if isinstance(cell := row.get(name), list) and cell and str(cell[0]).startswith("User: ")
+        if is_conversation(row.get(name))
     )
     start = template.rfind("\n", 0, max(template.find("{input}"), 0)) + 1
     return (template[:start] + added + template[start:]).strip()

@@ -71,6 +71,7 @@ def load_splits(
             for name in splits
         }
 
+    references = local_files.reference_file(data) if data and source.references else None
     if source.recipe and (upstream or data is None):
         given = {name: rows for name, (_, rows) in read_splits(source.upstream_splits).items()}
         with _layout_errors(task, str(data or task.name), next(chain(*given.values()), {})):
@@ -79,7 +80,7 @@ def load_splits(
     elif (
         data
         and names.keys() <= {"test", "shots"}
-        and (lone := local_files.lone_file(data, source.test))
+        and (lone := local_files.lone_file(data, source.test, references))
     ):
         if names.get("shots", source.test) != source.test:
             notes.append(f"{task.name}: {lone.name} has no splits, so shots are its other rows.")
@@ -87,6 +88,16 @@ def load_splits(
         read = {source.test: (str(lone), sources.read_file(lone))}
     else:
         read = read_splits(names.values())
+
+    if source.references and (references or (not data and local_files.REFERENCES in source.files)):
+        where, answers = (
+            (str(references), sources.read_file(references))
+            if references
+            else _read_files(task, local_files.REFERENCES, None, downloads, offline)
+        )
+        origin, rows = read[source.test]
+        with _layout_errors(task, where, next(iter(answers), {})):
+            read[source.test] = origin, hook(source.references)(rows, answers)
 
     items = {name: _prepare(task, origin, rows) for name, (origin, rows) in read.items()}
     origin, published = read[source.test]

@@ -7,6 +7,7 @@ from judgekit.core.errors import InputError
 from judgekit.tasks.schema import Task
 from judgekit.tasks.sources import SUFFIXES
 
+REFERENCES = "reference_answer"
 _SYNONYMS = {"val": "validation", "valid": "validation", "dev": "validation", "training": "train"}
 _SPLIT_WORDS = {"train", "validation", "test"}
 _SHARD = re.compile(r"-\d+-of-(\d+)")
@@ -47,11 +48,17 @@ def _data_files(folder: Path) -> list[Path]:
     ]
 
 
-def lone_file(data: Path, test_split: str) -> Path | None:
-    """The file that is the whole data set, where it comes without splits."""
+def reference_file(data: Path) -> Path | None:
+    """The folder's file of reference answers, for a task that keeps them apart."""
+    files = _data_files(data) if data.is_dir() else []
+    return next((path for path in files if _stem(path).lower().startswith(REFERENCES)), None)
+
+
+def lone_file(data: Path, test_split: str, beside: Path | None = None) -> Path | None:
+    """The file that is the whole data set, where it comes without splits. `beside` is not data."""
     if data.is_file():
         return data
-    files = _data_files(data)
+    files = [path for path in _data_files(data) if path != beside]
     if len(files) == 1 and not {*_SPLIT_WORDS, *_name_words(test_split)} & {
         *_name_words(_stem(files[0]))
     }:

@@ -72,6 +72,8 @@ class DataSource(Record):
     """A built-in `module.function` that cuts the splits from the upstream's. `--data` skips it."""
     upstream_splits: Names = []
     """The splits that the recipe is given."""
+    references: str | None = _added(None)
+    """A built-in `module.function` that joins the test rows with a file of reference answers."""
     licence: str = "unknown"
     checked: bool = False
     """Whether the layout has been checked against the source's real files."""

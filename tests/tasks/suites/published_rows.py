@@ -119,6 +119,12 @@ def wmt14(into):
     return make
 
 
+def mt_bench(n):
+    turns = [f"Combien font {n} et 1 ?", "Et le double ?"]
+    row = {"question_id": n, "category": "math", "turns": turns, "reference": [f"{n + 1}", ""]}
+    return row, f"{n + 1}"
+
+
 def numbered(*words):
     return dict(enumerate(words))
 
@@ -161,6 +167,7 @@ MAKERS = {
     "croissant-wmt14-fr-en": wmt14("en"),
     "croissant-tico19-en-fr": free_text("targetString", "sourceString"),
     "croissant-tico19-fr-en": free_text("sourceString", "targetString"),
+    "mt-bench-fr": mt_bench,
     "basqueglue-bec": labelled("label", numbered("negatiboa", "neutrala", "positiboa"), "text"),
     "basqueglue-vaxx": labelled("label", numbered("aurka", "neutrala", "alde"), "text"),
     "basqueglue-bhtc": labelled("label", {0: "Ekonomia", 3: "Gizartea", 11: "Zientzia"}, "text"),

@@ -24,7 +24,7 @@ each_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
 
 
 def test_every_task_has_rows_here():
-    assert {task.name for task in TASKS} == MAKERS.keys()
+    assert {task.name for task in TASKS} == MAKERS.keys() - {"mt-bench-fr"}
 
 
 @pytest.mark.parametrize(
