@@ -8,7 +8,6 @@ from typing import Any
 from judgekit.core.errors import InputError, suggestion
 from judgekit.options.declare import pairs
 from judgekit.readers.paths import column_advice
-from judgekit.readers.paths import column_values as column_values
 
 ALIASES = {
     "id": "idx item_id question_id qid doc_id example_id sample_id uid",

@@ -9,14 +9,11 @@ from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.options.reading import ReadOptions
-from judgekit.readers.columns import (
-    ALIASES,
-    chosen_columns,
-    chosen_roles,
-    column_values,
-)
+from judgekit.readers.columns import ALIASES, chosen_columns, chosen_roles
 from judgekit.readers.identity import first_repeat
 from judgekit.readers.opening import Answers, read_memory, read_paths, unused_options
+from judgekit.readers.paths import column_values
+from judgekit.readers.spellings import similar_system_notes
 from judgekit.runs.folder import ROWS, RUN, read_run
 from judgekit.runs.labels import merge_labels
 from judgekit.runs.run import Run
@@ -39,12 +36,21 @@ def read_source(source: Any, options: ReadOptions | None = None, *, labels: bool
 
 def read_each(given: Sequence[Any], options: ReadOptions, *, labels: bool = True) -> list[Run]:
     """A source for each run folder or file. Any other folder stands for the files in it."""
-    return [
+    found = read_paths(given, options)
+    runs = [
         _read_run(one, options, labels)
         if isinstance(one, Path)
         else _from_answers(one, options.language)
-        for one in read_paths(given, options)
+        for one in found
     ]
+    # Where there are files, their reader has written these notes.
+    if all(isinstance(one, Path) for one in found) and (unused := unused_options(options)):
+        runs[0].notes.append(f"These options have no effect on a run folder: {', '.join(unused)}.")
+    if len(runs) > 1:
+        noted = {note for run in runs for note in run.notes}
+        similar = similar_system_notes([run.table for run in runs])
+        runs[0].notes += [note for note in similar if note not in noted]
+    return runs
 
 
 def _from_answers(answers: Answers, language: str | None) -> Run:
@@ -82,8 +88,6 @@ def _read_run(path: Path, options: ReadOptions, labels: bool) -> Run:
     source = read_run(path)
     if labels:
         merge_labels(source)
-    if unused := unused_options(options):
-        source.notes.append(f"{', '.join(unused)}: no effect on {source.name}, which is a run.")
     languages = {task.language for task in source.tasks.values()} - {None, options.language}
     if options.language and languages:
         source.notes.append("--language has no effect on the tasks that have their own language.")

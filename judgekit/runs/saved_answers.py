@@ -6,6 +6,8 @@ from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.reference_labels import labels_from_references
+from judgekit.readers.columns import ALIASES
+from judgekit.readers.paths import column_advice
 from judgekit.runs.run import Run
 from judgekit.runs.saved_labels import labels_from_task
 from judgekit.tasks.catalogue import built_in_task
@@ -17,10 +19,8 @@ def prepare_saved(
 ) -> tuple[Run, dict[str, Task]]:
     """The answers ready to be scored, and the definition of each of their tasks that has one."""
     if "prediction" not in source.table:
-        raise InputError(
-            f"{source.name} has no column of answers; it has {', '.join(source.table.columns)}. "
-            "Name it with --column prediction=NAME."
-        )
+        advice = column_advice(source.table.columns, "prediction", ALIASES)
+        raise InputError(f"{source.name} has no column of answers. {advice}")
     if named:
         source = _rows_of(source, named)
     known = {task.name: task for task in named}
@@ -36,9 +36,10 @@ def prepare_saved(
         has_references = any(table.get("references"))
         if not has_references and (needs_references or not (metrics or judged)):
             raise InputError(
-                f"{source.name} has no references for task {name!r}. Add a `references` column or "
-                "name yours with --column references=NAME; or judge without them with "
-                "--judge MODEL --rubric reference-free."
+                f"{source.name} has no references for task {name!r}. "
+                f"{column_advice(table.columns, 'references', ALIASES)} You can also give a table "
+                "of references with --references FILE, or judge the answers without references "
+                "with --judge MODEL --rubric reference-free."
             )
         chosen = metrics or info.metrics or DEFAULT_METRICS[info.kind]
         infos[name] = info.model_copy(
