@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgekit.agreement.intervals import Codes, Floats
-from judgekit.agreement.paired import encode
+from judgekit.agreement.paired import ENOUGH_INPUTS, encode
 from judgekit.agreement.ppi import estimate_mean, mean_by_input
 from judgekit.agreement.precision import Population, Proxy, guard_of
 from judgekit.core.records import Estimate, Score
@@ -66,6 +66,25 @@ def answered(table: Table) -> Mask:
     return np.array([text is not None for text in table["prediction"]], np.bool_)
 
 
+def outside_sample(table: Table, name: str) -> Mask:
+    """The rows on which this column's score, if it has one, is no part of a random sample."""
+    failures = table.get(failure_column(table, name))
+    return np.array([failure == NOT_SAMPLED for failure in failures], np.bool_)
+
+
+def shared_sample(table: Table, name: str) -> Mask:
+    """The sampled rows, without the items that only some systems drew, if enough items remain.
+
+    With --precision, a system has more judged rows if the proxy follows its verdicts less well.
+    Over all the judged rows, a metric would therefore seem worse than it is.
+    """
+    if not (outside := outside_sample(table, name)).any():
+        return ~outside
+    items = encode(table["id"])[0]
+    shared: Mask = np.bincount(items, outside) == 0
+    return shared[items] if shared.sum() >= ENOUGH_INPUTS else ~outside
+
+
 def populations(table: Table, places: Codes, proxy: Proxy) -> dict[str, Population]:
     """Each system that has answers. Its templates or iterations count equally, as in its score."""
     weights = np.nan_to_num(np.array(table.get("weight"), np.float64), nan=1.0)
@@ -117,7 +136,7 @@ class _Column:
         self.task, self.table, self.name = task, task.table, name
         failures = self.table.get(failure_column(self.table, name))
         self.scores = self.table.numbers(name)
-        self.outside = np.array([failure == NOT_SAMPLED for failure in failures])
+        self.outside = outside_sample(self.table, name)
         self.awaited = np.isnan(self.scores) & [failure in TEMPORARY for failure in failures]
 
     def updates(self, samplings: Mapping[str, Sampling]) -> _Updates:
