@@ -66,21 +66,28 @@ def answered(table: Table) -> Mask:
     return np.array([text is not None for text in table["prediction"]], np.bool_)
 
 
-def outside_sample(table: Table, name: str) -> Mask:
+def outside_sample(task: "TaskRows", name: str) -> Mask:
     """The rows on which this column's score, if it has one, is no part of a random sample."""
+    # The user's own column judge_old is not a criterion of `judge`, and has no part in its sample.
+    if f"{name}_failure" in task.table or any(name == column for _, column in task.sampling):
+        return _not_sampled(task.table, name)
+    return np.zeros(len(task.table), np.bool_)
+
+
+def _not_sampled(table: Table, name: str) -> Mask:
     failures = table.get(failure_column(table, name))
     return np.array([failure == NOT_SAMPLED for failure in failures], np.bool_)
 
 
-def shared_sample(table: Table, name: str) -> Mask:
+def shared_sample(task: "TaskRows", name: str) -> Mask:
     """The sampled rows, without the items that only some systems drew, if enough items remain.
 
     With --precision, a system has more judged rows if the proxy follows its verdicts less well.
     Over all the judged rows, a metric would therefore seem worse than it is.
     """
-    if not (outside := outside_sample(table, name)).any():
+    if not (outside := outside_sample(task, name)).any():
         return ~outside
-    items = encode(table["id"])[0]
+    items = encode(task.table["id"])[0]
     shared: Mask = np.bincount(items, outside) == 0
     return shared[items] if shared.sum() >= ENOUGH_INPUTS else ~outside
 
@@ -136,7 +143,7 @@ class _Column:
         self.task, self.table, self.name = task, task.table, name
         failures = self.table.get(failure_column(self.table, name))
         self.scores = self.table.numbers(name)
-        self.outside = outside_sample(self.table, name)
+        self.outside = _not_sampled(self.table, name)
         self.awaited = np.isnan(self.scores) & [failure in TEMPORARY for failure in failures]
 
     def updates(self, samplings: Mapping[str, Sampling]) -> _Updates:
