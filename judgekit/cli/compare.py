@@ -33,16 +33,18 @@ def run(
     for note in result.notes:
         tell(note)
     in_terminal, is_paper = form == "terminal" and not as_json, bool(result.paper) and not as_json
+    only_tables = is_paper or not (in_terminal or as_json)
     has_pairs = any(found.differences for found in result.comparisons)
     for flag, is_unused, because in (
         ("--format", as_json and form != "terminal", "--json prints one JSON object"),
         ("--details", details and as_json, "--json always has every pair"),
         ("--details", details and is_paper, "--paper shows one table"),
         ("--details", details and not (has_pairs or as_json or is_paper), "there are no pairs"),
+        ("--changes", "changes" in given and only_tables, "only tables are printed"),
         (
-            "--changes",
-            "changes" in given and not as_json and (is_paper or not in_terminal),
-            "only tables are printed",
+            "--baseline",
+            "baseline" in given and only_tables and not (result.gates or result.slices),
+            "only tables are printed, and there is no gate",
         ),
         ("--by", is_paper and result.slices and not result.gates, "--paper shows whole tasks"),
     ):

@@ -192,6 +192,7 @@ def test_latex_hands_other_scripts_to_a_command(paper):
         "--details --paper",
         "--changes 2 --format csv",
         "--by topic --paper",
+        "--baseline a --format latex",
         "--lower-is-better --metric rouge1",
     ],
 )

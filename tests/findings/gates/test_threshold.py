@@ -169,3 +169,14 @@ def test_an_incomplete_run_exits_with_3(cli, judge):
     done = cli(*command, "--offline", "--require", "rouge1>=1", "--junit", "g.xml")
     assert done.exit_code == 3
     assert ElementTree.parse("g.xml").getroot().get("errors") == "1"
+
+
+def test_an_interval_to_a_precision_is_widened_for_new_items(judge):
+    options = judge(lambda shown: "Verdict: " + ("no" if "Rome" in shown.text else "yes"))
+    rows, options = questions("yyyyn" * 40), options | {"precision": 0.08, "out": "run"}
+    [these] = gates(rows, "judge>=0.79", **options)
+    [new] = gates(rows, "judge>=0.79", gate_on="interval", **options)
+    assert these.value >= 0.79 and not these.passed
+    assert new.high - new.low > 0.11 and new.low < these.low
+    [found] = judgekit.compare("run", metric="judge").comparisons
+    assert found.items < 200 and found.standings[0].high - found.standings[0].low > 0.11
