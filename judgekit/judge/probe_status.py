@@ -21,7 +21,7 @@ WORDINGS = {
     ),
     "position": Wording(
         "Of two answers it picks the one shown first {:.0%} of the time.",
-        "Order sways it: compare in both orders, as `judgekit pairwise` does.",
+        "The order changes its verdicts. Compare in both orders, as `judgekit pairwise` does.",
     ),
     "padding": Wording(
         "Padding that adds nothing moves the score by {:+z.2f}.",
@@ -41,11 +41,11 @@ WORDINGS = {
     ),
     "length_bias": Wording(
         "At an equal human score, twice the length moves its score by {:+z.2f}.",
-        "It values length otherwise than people do.",
+        "It values an answer's length differently than people do.",
     ),
     "self_preference": Wording(
         "At an equal human score, being of its own family moves its score by {:+z.2f}.",
-        "It favours its own family: use a judge from another.",
+        "It favours its own family: use a judge from another family.",
     ),
 }
 
@@ -59,12 +59,12 @@ def read_probe(
 ) -> Probe:
     value, low, high = estimate.value, estimate.low, estimate.high
     if value is None or low is None or high is None:
-        reading = "Too few verdicts, or too little variation, to measure it."
+        reading = "There are too few verdicts, or they vary too little, to measure this."
         return Probe(name=name, status="open", reading=reading, n=n, **fields)
     status: Status = "open"
-    advice = "The interval spans the bar; more inputs would narrow it."
+    advice = "The interval includes the limit, so this is not settled. More items would help."
     if n < FEWEST_INPUTS:
-        advice = f"That rests on fewer than {FEWEST_INPUTS} inputs."
+        advice = f"That is based on fewer than {FEWEST_INPUTS} items, which is too few to decide."
     elif acceptable[0] <= low and high <= acceptable[1]:
         status, advice = "pass", ""
     elif high < acceptable[0] or low > acceptable[1]:

@@ -55,19 +55,10 @@ def score(options: ScoreOptions) -> ScoreResult:
         if not (work.columns_are_known or options.dry_run):
             gating.check(work, tables)
             judging.check(tables)
-        unjudged = 0
-        for task, judges in work.judges.items():
-            for judge in judges:
-                judged = judging.judge(judge, tables[task], task)
-                tables[task] = Table(tables[task].columns | judged.columns)
-                work.notes += [] if options.dry_run else judged.notes
-                unjudged += judged.temporary
+        unjudged = _judge(tables, work, judging)
         if options.dry_run:
-            notes = [
-                *work.notes,
-                *session.notes,
-                *[_CEILING_NOTE] * bool(work.plans and work.judges),
-            ]
+            ceiling = [_CEILING_NOTE] if work.plans and work.judges else []
+            notes = [*work.notes, *session.notes, *ceiling]
             return ScoreResult(
                 usage=session.usage(), spent=session.spent(), notes=notes, dry_run=True
             )
@@ -129,6 +120,18 @@ def _answers(work: Work, session: Session, options: ScoreOptions) -> dict[str, T
         new = Table.from_rows(rows)
         tables[task] = held_rows.joined(tables[task].filled(), new) if task in tables else new
     return tables
+
+
+def _judge(tables: dict[str, Table], work: Work, judging: Judging) -> int:
+    """Add the judges' columns to the tables. Returns how many verdicts are still to come."""
+    unjudged = 0
+    for task, judges in work.judges.items():
+        for judge in judges:
+            judged = judging.judge(judge, tables[task], task)
+            tables[task] = Table(tables[task].columns | judged.columns)
+            work.notes += [] if judging.dry_run else judged.notes
+            unjudged += judged.temporary
+    return unjudged
 
 
 def _why_incomplete(run: Run, work: Work, unjudged: int, session: Session) -> str | None:

@@ -135,7 +135,7 @@ class Growth:
     def _judges(self, options: ScoreOptions, has_new_rows: bool) -> dict[str, Any]:
         settings = self.manifest.settings
         entries = [*options.judge, *options.extra_judge]
-        if not settings["judge"]:
+        if not (settings["judge"] or self.run.table.has_values("judge")):
             return {}
         rubric = options.rubric and load_rubric(options.rubric)
         columns = further_columns(self.judges()) | dict.fromkeys(settings["judge"], "judge")
@@ -163,7 +163,7 @@ class Growth:
                     entry["rubric"] = str(rubric_path(Path(self.run.name), key))
                 further.append(entry)
         further += [entry for name, entry in named.items() if name not in columns]
-        is_first = rubric and rubric.key in self._rubrics("judge")
+        is_first = rubric and settings["judge"] and rubric.key in self._rubrics("judge")
         if rubric and not (is_first or named):
             raise InputError("The run's judge keeps its rubric. Name a --judge for this --rubric.")
         first = group(settings["judge"], "judge")

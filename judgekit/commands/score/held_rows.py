@@ -1,20 +1,10 @@
-"""The rows that a run holds already: joining them with new ones, and reading old verdicts again."""
+"""The rows that a run holds already, and joining them with new ones."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from judgekit.answering.application import FUNCTION_FAILED
-from judgekit.commands.score.judges import further_columns
 from judgekit.core.errors import InputError
-from judgekit.core.signature import Signature
 from judgekit.core.table import Table
-from judgekit.judge.asking import UNREADABLE, JudgeModel
-from judgekit.judge.judge import VERSION, Judge
-from judgekit.models.session import Session
-from judgekit.models.spec import ModelSpec
-from judgekit.options.calls import CallOptions
-from judgekit.runs.folder import REPLIES
 from judgekit.runs.run import Run
 
 Key = tuple[str, str, str]
@@ -65,58 +55,3 @@ def with_new_answers(run: Run, answers: Run) -> Run:
             )
     table = joined(run.table, answers.table.take(rows))
     return replace(run, table=table, notes=run.notes + answers.notes)
-
-
-def read_verdicts_again(run: Run, specs: Sequence[ModelSpec], cache_dir: Path) -> Run:
-    """Verdicts that an earlier parser read, read by today's from the stored replies.
-
-    Otherwise old and new rows would be scored by two rules. No call is made.
-    """
-    assert run.folder
-    panel = [spec for spec in specs if spec.system in run.settings["judge"]]
-    groups = {further_columns(specs)[s.system]: [s] for s in specs if s not in panel}
-    tables, current, changed = run.table.split("task"), set(), 0
-    with Session(CallOptions(offline=True, cache_dir=cache_dir)) as session:
-        session.store.read_journal(run.folder / REPLIES)
-        for task, table in tables.items():
-            for column, group in ({"judge": panel} | groups).items():
-                if run.signature(task, column).get("v", str(VERSION)) == str(VERSION):
-                    continue
-                try:
-                    rubric = run.rubric(task, column)
-                except InputError:
-                    continue  # The rubric is gone, so the verdicts keep their old signature.
-                assert rubric
-                weighted = run.settings["judge_weighted"]
-                judge = Judge(
-                    [JudgeModel.open(s, session, weighted, None) for s in group], rubric, column
-                )
-                changed += _read_again(table, judge)
-                current |= {(task, name) for name in judge.signatures()}
-    scores = [
-        score.model_copy(
-            update={"signature": str(Signature.parse(score.signature) + {"v": str(VERSION)})}
-        )
-        if (score.task, score.metric) in current
-        else score
-        for score in run.scores
-    ]
-    note = f"The judge's stored replies were read by newer rules: {changed:,} verdicts changed."
-    notes = [*run.notes, note] if changed else run.notes
-    return replace(run, table=Table.join(list(tables.values())), scores=scores, notes=notes)
-
-
-def _read_again(table: Table, judge: Judge) -> int:
-    """Changes the table, and returns how many verdicts differ. A lost reply keeps its verdict."""
-    reply, failure = f"{judge.name}_reply", f"{judge.name}_failure"
-    rows = [row for row, text in enumerate(table.get(reply)) if text]
-    if not rows:
-        return 0
-    new, changed = judge.grade(table, "", rows).columns, 0
-    for row in rows:
-        if new[reply][row] and new[judge.name][row] != table[judge.name][row]:
-            changed += 1
-            new[failure][row] = new[failure][row] and UNREADABLE
-            for name, values in new.items():
-                table[name][row] = values[row]
-    return changed

@@ -62,8 +62,10 @@ def with_defaults(options: ScoreOptions) -> ScoreOptions:
         options = replace(options, task=SAMPLE_SUITE)
     if options.predictions is None and not options.task:
         raise InputError("Name a task with --task. `judgekit tasks` lists them.")
-    for_judges = ("rubric", "judge_api_base", "judge_param", "extra_judge", "judge_sample")
-    for name in () if options.judge else options.changed(*for_judges, "precision"):
+    for_judges = ("rubric", "judge_api_base", "judge_param", "judge_sample")
+    for name in (
+        () if options.judge or options.extra_judge else options.changed(*for_judges, "precision")
+    ):
         raise InputError(f"{flag_name(name)} needs a judge. Name one with --judge.")
     return options
 

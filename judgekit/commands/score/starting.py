@@ -8,6 +8,7 @@ from judgekit.commands.score import held_rows
 from judgekit.commands.score.config import write_config
 from judgekit.commands.score.growing import Growth
 from judgekit.commands.score.grown_record import merged
+from judgekit.commands.score.reading_again import read_labels_again, read_verdicts_again
 from judgekit.commands.score.record import make_manifest
 from judgekit.commands.score.rescoring import bring_labels
 from judgekit.commands.score.settings import unused_options, with_defaults
@@ -61,11 +62,12 @@ def grow_run(options: ScoreOptions, stack: ExitStack) -> Start:
     session = stack.enter_context(Session(options))
     session.store.read_journal(folder / run_folder.REPLIES)
     held = replace(growth.run, notes=[])
-    held = held_rows.read_verdicts_again(held, growth.judges(), session.cache_dir)
+    held = read_verdicts_again(held, growth.judges(), session.cache_dir)
     if answers := _saved_answers(options):
         held = held_rows.with_new_answers(held, _as_run_holds(answers, options, held))
     work = _prepare(options, session, held, growth)
     manifest = merged(growth.manifest, make_manifest(work, options))
+    work.saved = read_labels_again(work.saved or held, work.plans)
     if not options.dry_run:
         _store_rubrics(work, folder)
     return options, session, work, manifest, folder

@@ -42,14 +42,7 @@ def summarise(
         result.gates.extend(gating.decide(rows, names, systems, by, seed))
         one_task = replace(run, table=Table(rows.table.columns | columns), scores=result.scores)
         result.agreement.extend(_agreement(one_task, work.metrics, options))
-        result.people.extend(
-            judges_against_people(
-                TaskRows(
-                    one_task.table.filled(), rows.info, [s for s in result.scores if s.task == task]
-                ),
-                options,
-            )
-        )
+        result.people.extend(judges_against_people(one_task.by_task()[task], options))
     averages, suite_notes = suite_scores(work.suites, result.scores)
     result.scores.extend(averages)
     result.notes.extend(suite_notes)

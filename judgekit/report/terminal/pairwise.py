@@ -53,20 +53,20 @@ def _habits(contest: Contest) -> list[str]:
     position, lines = contest.position, []
     if position.pairs:
         lines.append(
-            f"Order: the same verdict both ways round in {interval(position.consistency, 2)} of "
-            f"the {position.pairs} pairs judged. The first won both times in "
-            f"{position.always_first}, the second in {position.always_second}; "
-            "these count as ties."
+            f"Order: the judge gave the same verdict in both orders for a share of "
+            f"{interval(position.consistency, 2)} of the {position.pairs} pairs. The answer shown "
+            f"first won both times in {position.always_first} pairs, and the answer shown second "
+            f"in {position.always_second}. These count as ties."
         )
     if contest.picks_longer.value is not None:
         people = contest.people_pick_longer
         lines.append(
-            f"Length: the judge picks the longer in {interval(contest.picks_longer, 2)}"
-            + (f", people in {interval(people, 2)}." if people else ".")
+            f"Length: the judge picks the longer answer in a share of {interval(contest.picks_longer, 2)}"
+            + (f", and people do in {interval(people, 2)}." if people else ".")
         )
     if contest.people and contest.people.accuracy.value is not None:
         lines.append(
-            f"People: the judge picks their choice in {interval(contest.people.accuracy, 2)} of "
-            f"{contest.people.pairs} pairs."
+            f"People: the judge picks the answer that people prefer in a share of "
+            f"{interval(contest.people.accuracy, 2)} of {contest.people.pairs} pairs."
         )
     return lines

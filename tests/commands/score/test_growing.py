@@ -201,3 +201,26 @@ def test_opening_a_run_runs_no_code_that_it_names(server, cli):
     with pytest.raises(judgekit.InputError):
         first_run(server, rubric="rubric.yaml", out="bad")
     assert not Path("ran").exists()
+
+
+def test_a_files_own_judge_stays_the_first(server):
+    rows = [
+        {"id": n, "input": "?", "prediction": "x", "reference": "x", "judge": 1} for n in range(3)
+    ]
+    judgekit.score(predictions=write_rows("a.jsonl", rows), out="run")
+    add(judge="server/strict", judge_api_base=server.url)
+    scores = by_metric(add(judge="server/judge", judge_api_base=server.url))
+    assert [scores[name].value for name in ("judge", "judge_strict", "judge_judge")] == [1, 0, 1]
+    assert by_metric(judgekit.score(config="run/config.yaml", out="again")) == scores
+
+
+def test_the_labels_of_format_1_are_read_again_so_that_old_and_new_systems_compare(server):
+    shutil.copytree(STORED / "commands", ".", dirs_exist_ok=True)
+    Path("runs/settings").rename("run")
+    rows = read_rows("run")
+    word = rows[0]["references"][0]
+    write_rows("run/rows.jsonl", [rows[0] | {"prediction": f"It is not really {word}"}, *rows[1:]])
+    server.respond = lambda body: "odd"
+    grown = add(model="server/b", api_base=server.url)
+    assert read_rows("run")[0]["predicted_label"] is None
+    assert all("|parser:2|" in score.signature for score in grown.scores if score.primary)

@@ -1,0 +1,99 @@
+"""Reading the replies that a growing run holds by today's rules, at no cost.
+
+Otherwise its old rows and its new ones would be scored by two different rules.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from judgekit.answering.language_model import read_answer
+from judgekit.answering.plan import Plan
+from judgekit.answering.turns import first_turns
+from judgekit.commands.score.judges import further_columns
+from judgekit.core.errors import InputError
+from judgekit.core.records import Score
+from judgekit.core.signature import Signature
+from judgekit.core.table import Table
+from judgekit.judge.asking import UNREADABLE, JudgeModel
+from judgekit.judge.judge import VERSION, Judge
+from judgekit.metrics.classification import PARSER_VERSION
+from judgekit.models.session import Session
+from judgekit.models.spec import ModelSpec
+from judgekit.options.calls import CallOptions
+from judgekit.runs.folder import REPLIES
+from judgekit.runs.run import Run
+
+
+def read_labels_again(run: Run, plans: Sequence[Plan]) -> Run:
+    """The labels that an earlier parser found in the written answers to these tasks."""
+    table, scores = Table({name: list(own) for name, own in run.table.columns.items()}), run.scores
+    for plan in (plan for plan in plans if plan.task.kind == "choice"):
+        signed = ((s, Signature.parse(s.signature)) for s in scores if s.task == plan.task.name)
+        old = [
+            s
+            for s, parts in signed
+            if parts.get("method") == "generate" and "unparsed" in parts and "parser" not in parts
+        ]
+        if not (systems := {score.system for score in old}):
+            continue
+        turns = first_turns(plan.units(), "", shows_choices=True)
+        asked = {(turn.item.id, turn.unit.variant): turn for turn in turns}
+        for at, row in enumerate(table.rows()):
+            if row["task"] == plan.task.name and row["system"] in systems and row["prediction"]:
+                found = read_answer(asked[row["id"], row.get("variant")], row["prediction"])
+                table["predicted_label"][at] = found.get("predicted_label")
+        scores = [_with_part(s, "parser", PARSER_VERSION) if s in old else s for s in scores]
+    return replace(run, table=table, scores=scores)
+
+
+def _with_part(score: Score, name: str, version: int) -> Score:
+    signature = Signature.parse(score.signature) + {name: str(version)}
+    return score.model_copy(update={"signature": str(signature)})
+
+
+def read_verdicts_again(run: Run, specs: Sequence[ModelSpec], cache_dir: Path) -> Run:
+    """The verdicts that an earlier parser found in the judges' stored replies."""
+    assert run.folder
+    panel = [spec for spec in specs if spec.system in run.settings["judge"]]
+    groups = {further_columns(specs)[s.system]: [s] for s in specs if s not in panel}
+    tables, current, changed = run.table.split("task"), set(), 0
+    with Session(CallOptions(offline=True, cache_dir=cache_dir)) as session:
+        session.store.read_journal(run.folder / REPLIES)
+        for task, table in tables.items():
+            for column, group in ({"judge": panel} | groups).items():
+                if not group or run.signature(task, column).get("v", str(VERSION)) == str(VERSION):
+                    continue
+                try:
+                    rubric = run.rubric(task, column)
+                except InputError:
+                    continue  # The rubric is gone, so the verdicts keep their old signature.
+                assert rubric
+                weighted = run.settings["judge_weighted"]
+                judge = Judge(
+                    [JudgeModel.open(s, session, weighted, None) for s in group], rubric, column
+                )
+                changed += _read_again(table, judge)
+                current |= {(task, name) for name in judge.signatures()}
+    scores = [
+        _with_part(s, "v", VERSION) if (s.task, s.metric) in current else s for s in run.scores
+    ]
+    note = f"The judge's stored replies were read by newer rules: {changed:,} verdicts changed."
+    notes = [*run.notes, note] if changed else run.notes
+    return replace(run, table=Table.join(list(tables.values())), scores=scores, notes=notes)
+
+
+def _read_again(table: Table, judge: Judge) -> int:
+    """Changes the table, and returns how many verdicts differ. A lost reply keeps its verdict."""
+    reply, failure = f"{judge.name}_reply", f"{judge.name}_failure"
+    rows = [row for row, text in enumerate(table.get(reply)) if text]
+    if not rows:
+        return 0
+    new, changed = judge.grade(table, "", rows).columns, 0
+    for row in rows:
+        if new[reply][row] and new[judge.name][row] != table[judge.name][row]:
+            changed += 1
+            new[failure][row] = new[failure][row] and UNREADABLE
+            for name, values in new.items():
+                table[name][row] = values[row]
+    return changed
