@@ -10,7 +10,7 @@ from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.findings.comparison.systems import Source
 
-_OWN_SETTINGS = {"params", "system_prompt", "temperature", "max_tokens", "chat", "seed"}
+_OWN_SETTINGS = {"param", "system_prompt", "temperature", "max_tokens", "chat", "seed"}
 """What each system of a run may set for itself. A seed is recorded only beside a temperature."""
 _NOT_FOR_FUNCTIONS = {"method", "beams"}
 
