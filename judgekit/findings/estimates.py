@@ -5,6 +5,7 @@ import numpy as np
 from judgekit.agreement.ppi import estimate_mean, mean_by_input
 from judgekit.findings.results import TargetEstimate
 from judgekit.findings.tracking import scale_of, turned
+from judgekit.runs.judge_sample import PRECISION, outside_sample
 from judgekit.runs.task_rows import TaskRows
 
 MOST_LABELLED = 0.8
@@ -12,9 +13,12 @@ MOST_LABELLED = 0.8
 
 
 def find_estimates(scores: TaskRows, predictor: str, target: str) -> list[TargetEstimate]:
+    if own_estimates := _of_run(scores, target):
+        return own_estimates
     # The estimate is in the target's own units, so the predictor is turned to run the same way.
     predicted = scale_of(scores, target).turned(turned(scores, predictor))
-    given = scores.pair(predicted, scores[target])
+    sample = np.where(outside_sample(scores, target), np.nan, scores[target])
+    given = scores.pair(predicted, sample)
     rows = given.where(~np.isnan(given.metric) | ~np.isnan(given.target))
     if not len(rows) or not 0 < np.mean(~np.isnan(rows.target)) <= MOST_LABELLED:
         return []
@@ -34,4 +38,24 @@ def find_estimates(scores: TaskRows, predictor: str, target: str) -> list[Target
                 **estimate_mean(labels, cheap).model_dump(),
             )
         )
+    return estimates
+
+
+def _of_run(scores: TaskRows, target: str) -> list[TargetEstimate]:
+    """The estimates of a run with --precision. Its samples' sizes rest on its own method."""
+    estimates, ids, labels = [], scores.table["id"], scores[target]
+    for system, rows in scores.table.positions("system").items():
+        sampling = scores.sampling.get((system, target))
+        if sampling and sampling.method == PRECISION and (s := scores.stored.get((system, target))):
+            estimates.append(
+                TargetEstimate(
+                    **s.model_dump(include={"task", "system", "value", "low", "high"}),
+                    target=target,
+                    predictor=sampling.proxy or "the sample's mean",
+                    labelled=len({ids[row] for row in rows if not np.isnan(labels[row])}),
+                    inputs=len({ids[row] for row in rows}),
+                    labels_saved=s.calls_saved or 0,
+                    warnings=["The intervals are for the fully judged score on these items."],
+                )
+            )
     return estimates

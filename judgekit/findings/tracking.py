@@ -19,6 +19,7 @@ from judgekit.agreement.verdict import decide
 from judgekit.core.records import Estimate
 from judgekit.findings.results import Agreement
 from judgekit.options.agree import VerdictOptions
+from judgekit.runs.judge_sample import shared_sample
 from judgekit.runs.task_rows import TaskRows
 
 FEWEST_TO_RESAMPLE = 5
@@ -31,8 +32,9 @@ def scale_of(scores: TaskRows, name: str) -> Scale:
 
 
 def turned(scores: TaskRows, name: str) -> Floats:
-    """Each row's score, turned so that higher is better."""
+    """Each row's score, turned so that higher is better. A judge's are kept to its sample."""
     values = scores.values[name] if name in scores.values else scores[name]
+    values = np.where(shared_sample(scores, name), values, np.nan)
     return scale_of(scores, name).turned(values)
 
 
