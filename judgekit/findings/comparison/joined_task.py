@@ -7,6 +7,7 @@ from judgekit.core.records import Score
 from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
+from judgekit.core.terminal import with_interval
 from judgekit.core.version import VERSION
 from judgekit.findings.comparison.comparable import Differences
 from judgekit.findings.comparison.systems import Source
@@ -74,9 +75,14 @@ def join_task(task: str, parts: Sequence[Part], choice: MetricChoice) -> JoinedT
             "of it. The scores can differ from that run's."
         )
     if role_of(name) == "judge" and any("estimate" in one for one in own.values()):
+        estimates = "; ".join(
+            f"{s.system} {with_interval(s.value, s.low, s.high)}"
+            for s in stored
+            if s.metric == name
+        )
         notes.append(
             "Only the items judged for every system are used, so scores differ from the run's "
-            "estimates."
+            f"estimates for all the items: {estimates}."
         )
     unsigned = [system for system in dict.fromkeys(table["system"]) if system not in signatures]
     if len(parts) > 1 and unsigned:

@@ -69,6 +69,9 @@ class PairedRows:
             return np.full(len(self.questions), np.nan)
         return np.append(per_row, np.nan)[self.positions(system)]
 
+    def answered(self, system: str) -> Mask:
+        return self._pick(system, [text is not None for text in self.task.table.get("prediction")])
+
     def not_sampled(self, system: str) -> Mask:
         """Where there is an answer, and the judge was not asked about it, on purpose."""
         outside = [reason == NOT_SAMPLED for reason in self._judge_failures]

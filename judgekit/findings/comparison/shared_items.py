@@ -13,6 +13,7 @@ from judgekit.core.table import Table
 from judgekit.findings.comparison.pairing import question_codes
 from judgekit.findings.comparison.ranking import SharedScores
 from judgekit.metrics.measured import Measured
+from judgekit.runs.judge_sample import outside_sample
 from judgekit.runs.system_scores import resample, score_systems
 from judgekit.runs.task_rows import TaskRows
 
@@ -24,17 +25,18 @@ def score_shared_items(task: TaskRows, metric: str, seed: int) -> SharedScores |
     """The scores, or a clause that says why there are none."""
     table, info, measured = task.table, task.info, task.measure([metric])[metric]
     system, names = encode(table["system"])
-    has_scores = np.bincount(system, measured.scored) > 0
+    scored = measured.scored & ~outside_sample(task, metric)
+    has_scores = np.bincount(system, scored) > 0
     if not has_scores.any():
         return f"no answer has a {metric} score"
     item, ids = encode(table["id"])
     asked = question_codes(table)
-    everywhere = np.bincount(asked, measured.scored) == has_scores.sum()
-    shared = np.flatnonzero(everywhere[asked] & measured.scored)
+    everywhere = np.bincount(asked, scored) == has_scores.sum()
+    shared = np.flatnonzero(everywhere[asked] & scored)
     if not len(shared):
         return f"no id has a {metric} score for every system"
 
-    in_part = np.count_nonzero(measured.scored & np.isin(item, item[shared])) > len(shared)
+    in_part = np.count_nonzero(scored & np.isin(item, item[shared])) > len(shared)
     kept = shared[np.lexsort((asked[shared], system[shared]))].tolist()
     rows = Table({name: table[name] for name in _FOR_SCORING if name in table}).take(kept)
     measured = measured.take(kept)

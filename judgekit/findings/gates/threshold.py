@@ -135,7 +135,12 @@ class _Check:
         if math.isinf(worst) or not (measured.is_mean and lowest <= self.required.limit <= highest):
             return Estimate()
         if _is_estimate(score):
-            share = missing.sum() / self.expected.sum()
+            # Answers are missing from all the rows, but verdicts from the sample alone.
+            has_answer = self.paired.answered(self.system)
+            drawn = has_answer & self.expected & ~self.paired.not_sampled(self.system)
+            lacks_verdict = (missing & has_answer).sum() / max(drawn.sum(), 1)
+            lacks_answer = (missing & ~has_answer).sum() / self.expected.sum()
+            share = lacks_answer + (1 - lacks_answer) * lacks_verdict
             return Estimate(
                 **{k: v + share * (worst - v) for k, v in parts.items() if v is not None}
             )
