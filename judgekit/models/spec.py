@@ -88,7 +88,7 @@ class ModelSpec:
         return Signature.of(
             temperature=sent["temperature"],
             max_tokens=sent["max_tokens"] or sent["max_completion_tokens"],
-            params=fingerprint(others) if others else None,
+            param=fingerprint(others) if others else None,
             chat=self.chat,
             system_prompt=fingerprint(self.system_prompt) if self.system_prompt else None,
         )

@@ -61,7 +61,8 @@ def _habits(contest: Contest) -> list[str]:
     if contest.picks_longer.value is not None:
         people = contest.people_pick_longer
         lines.append(
-            f"Length: the judge picks the longer answer in a share of {interval(contest.picks_longer, 2)}"
+            "Length: the judge picks the longer answer in a share of "
+            + interval(contest.picks_longer, 2)
             + (f", and people do in {interval(people, 2)}." if people else ".")
         )
     if contest.people and contest.people.accuracy.value is not None:

@@ -34,3 +34,10 @@ def test_a_judges_parameters_keep_their_types_and_are_in_its_signature(server):
     results = [judgekit.score(**options, judge_param={"user": user}) for user in ("123", 123)]
     assert [body["user"] for body in server.requests] == ["123", 123]
     assert len({by_metric(result)["judge"].signature for result in results}) == 2
+
+
+def test_a_models_parameters_do_not_hide_the_judges(server):
+    options = {"task": write_task(), "model": "server/a", "judge": "server/judge", "limit": 1}
+    options |= server.urls | {"param": "top_p=0.5"}
+    results = [judgekit.score(**options, judge_param=f"top_p={p}") for p in (0.1, 0.2)]
+    assert len({by_metric(result)["judge"].signature for result in results}) == 2
