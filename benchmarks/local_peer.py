@@ -9,6 +9,7 @@ import gzip
 import json
 import time
 from contextlib import contextmanager
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
-from benchmarks.peers import DATA
+from benchmarks.peers import DATA, ratio_text
 from judgekit.models.protocol import Generation
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
@@ -28,7 +29,6 @@ SHOTS = 5
 class Timed(NamedTuple):
     results: list
     seconds: float
-    cpu_seconds: float
 
 
 def parse_arguments(description, items):
@@ -36,6 +36,7 @@ def parse_arguments(description, items):
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--items", type=int, default=items)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--batch-size", type=int)
     parser.add_argument("--peer-batch-sizes", type=int, nargs="+", help="those tried for lm-eval")
     parser.add_argument("--questions", default="nq301", choices=["nq301", "evouna-tq"])
@@ -54,9 +55,9 @@ def questions(arguments):
 
 def timed(work):
     """Both tools return Python values, so an accelerator has finished when `work` returns."""
-    started, cpu_started = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
     results = work()
-    return Timed(results, time.perf_counter() - started, time.process_time() - cpu_started)
+    return Timed(results, time.perf_counter() - started)
 
 
 @contextmanager
@@ -78,12 +79,11 @@ class Peer:
         self._run("generate_until", [("Warming up", {"max_gen_toks": 2})], 1)
 
     def at_its_best(self, method, requests, sizes, trial):
-        """Its best batch size on the first `trial` requests, and all of them at that size."""
+        """Its best batch size on the first `trial` requests, and a function that runs them all."""
         sizes = self._given_sizes or sizes
         trials = {size: self._run(method, requests[: max(trial, *sizes)], size) for size in sizes}
         best = min(trials, key=lambda size: trials[size].seconds)
-        is_whole = len(trials[best].results) == len(requests)
-        return best, trials[best] if is_whole else self._run(method, requests, best)
+        return best, lambda: self._run(method, requests, best)
 
     def _run(self, method, requests, size):
         self._model.batch_size_per_gpu = size
@@ -91,10 +91,15 @@ class Peer:
         return timed(lambda: getattr(self._model, method)(instances, disable_tqdm=True))
 
 
-def print_ratio(work, ours, theirs, size, target):
-    print(f"{work}, {len(ours.results)} items")
-    print(f"  judgekit {ours.seconds:.2f} s; lm-eval {theirs.seconds:.2f} s at batch size {size}")
-    print(
-        f"  {theirs.seconds / ours.seconds:.1f}x as fast (target {target}x); "
-        f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}x by CPU time"
-    )
+def race(work, ask, peer, target, arguments):
+    """Time both tools in turn, and print the ratio. Returns each one's results."""
+    size, run_peer = peer
+    ours, theirs = [], []
+    for _ in range(arguments.rounds):
+        with our_model(arguments) as model:
+            ours.append(timed(partial(ask, model)))
+        theirs.append(run_peer())
+    print(f"{work}, {len(ours[0].results)} items, with lm-eval at batch size {size}")
+    print(f"  {ratio_text(*([one.seconds for one in side] for side in (ours, theirs)))}")
+    print(f"  The target is {target}x.")
+    return ours[0].results, theirs[0].results

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -59,6 +60,15 @@ def timed(command, folder=None, **environment):
     if done.returncode:
         sys.exit(f"{done.args} ended with status {done.returncode}:\n{done.stderr[-3000:]}")
     return Timing(time.perf_counter() - started, _children_cpu() - before, done.stdout)
+
+
+def ratio_text(ours, theirs):
+    """From each round's two times: their medians, and the median and range of their ratio."""
+    ratios = [their / our for our, their in zip(ours, theirs, strict=True)]
+    return (
+        f"judgekit {median(ours):.3f} s; peer {median(theirs):.3f} s; {median(ratios):.1f}x "
+        f"({min(ratios):.1f} to {max(ratios):.1f} over {len(ratios)} rounds)"
+    )
 
 
 def _children_cpu():

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from nlpstats import correlations
 
-from benchmarks.peers import DATA
+from benchmarks.peers import DATA, ratio_text
 from benchmarks.ppi_savings import grids
 from judgekit.agreement.bootstrap import shared_draws
 from judgekit.findings.agree import find_agreement
@@ -22,6 +22,7 @@ from judgekit.runs.opening import read_source
 
 DRAWS = 2000
 TARGET = 20
+ROUNDS = 5
 LEVELS = {"item": "global", "system": "system"}
 STATISTICS = [(level, name) for level in LEVELS for name in ("pearson", "spearman", "kendall")]
 # The two draw different samples, and rank correlations of 12 systems move in steps.
@@ -45,13 +46,9 @@ def with_judgekit(source):
     return [(one.value, one.low, one.high) for one in estimates]
 
 
-def best_of(times, function, *arguments):
-    seconds = []
-    for _ in range(times):
-        started = time.process_time()
-        found = function(*arguments)
-        seconds.append(time.process_time() - started)
-    return found, min(seconds)
+def cpu_time(function, *arguments):
+    started = time.process_time()
+    return function(*arguments), time.process_time() - started
 
 
 def main():
@@ -66,16 +63,19 @@ def main():
             for (s, i), value in np.ndenumerate(metric)
         ]
     )
-    ours, our_seconds = best_of(3, with_judgekit, source)
-    theirs, their_seconds = best_of(3, with_nlpstats, metric, target)
+    rounds = [
+        (*cpu_time(with_judgekit, source), *cpu_time(with_nlpstats, metric, target))
+        for _ in range(ROUNDS)
+    ]
+    (ours, *_), our_seconds, (theirs, *_), their_seconds = zip(*rounds, strict=True)
     same = True
     for (level, name), own, peer in zip(STATISTICS, ours, theirs, strict=True):
         shown = ("{:.6f} [{:.3f}, {:.3f}]".format(*found) for found in (own, peer))
         print(f"{level:6} {name:8}", *shown, sep="  ")
         gaps = np.abs(np.subtract(own, peer))
         same &= gaps[0] < 1e-9 and gaps[1:].max() < INTERVAL_TOLERANCE[level]
-    ratio = their_seconds / our_seconds
-    print(f"CPU time: judgekit {our_seconds:.3f} s, nlpstats {their_seconds:.2f} s: {ratio:.0f}x")
+    ratio = np.median(np.divide(their_seconds, our_seconds))
+    print(f"CPU time: {ratio_text(our_seconds, their_seconds)}")
     if not same or ratio < TARGET:
         sys.exit(f"Below the target of {TARGET}x." if same else "The results differ.")
 

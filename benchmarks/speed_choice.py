@@ -9,7 +9,7 @@ import sys
 import numpy as np
 
 from benchmarks import local_peer
-from benchmarks.local_peer import SHOTS, Peer, our_model, print_ratio, timed
+from benchmarks.local_peer import SHOTS, Peer, our_model, race
 from judgekit.models.protocol import Ranking
 
 TOLERANCE = 1e-3
@@ -41,16 +41,14 @@ def own_shots(rows, items):
 
 def measure(work, requests, target, arguments, peer):
     """Returns whether the two tools agree."""
-    with our_model(arguments) as model:
-        ours = timed(lambda: model.rank(requests, work))
     pairs = [(request.prompt, option) for request in requests for option in request.options]
     sizes = (1, 4, 16) if arguments.device == "cpu" else (16, 64, 256)
-    size, theirs = peer.at_its_best("loglikelihood", pairs, sizes, 8 * len(requests[0].options))
-    print_ratio(work, ours, theirs, size, target)
-    gap = np.abs(np.ravel(ours.results) - [score for score, _ in theirs.results]).max()
+    best = peer.at_its_best("loglikelihood", pairs, sizes, 8 * len(requests[0].options))
+    ours, theirs = race(work, lambda model: model.rank(requests, work), best, target, arguments)
+    gap = np.abs(np.ravel(ours) - [score for score, _ in theirs]).max()
     print(f"  log-likelihoods differ by at most {gap:.1e}")
     if arguments.device != "cpu":
-        check_bfloat16(requests, np.array(ours.results), arguments)
+        check_bfloat16(requests, np.array(ours), arguments)
     return gap <= TOLERANCE
 
 

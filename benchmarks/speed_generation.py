@@ -6,7 +6,7 @@ python -m benchmarks.speed_generation [--model NAME] [--device cuda]
 import sys
 
 from benchmarks import local_peer
-from benchmarks.local_peer import SHOTS, Peer, our_model, print_ratio, timed
+from benchmarks.local_peer import SHOTS, Peer, race
 from judgekit.models.protocol import Generation
 
 MAX_TOKENS = 64
@@ -22,16 +22,16 @@ def main():
         f"{prefix}Question: {row['input']}\nAnswer:" for row in rows[SHOTS:][: arguments.items]
     ]
     requests = [Generation(prompt, MAX_TOKENS, stop=("\n",)) for prompt in prompts]
-    with our_model(arguments) as model:
-        ours = timed(lambda: model.generate(requests, "generating"))
 
     settings = {"until": ["\n"], "max_gen_toks": MAX_TOKENS, "do_sample": False}
     sizes = (4, 16, 32) if arguments.device == "cpu" else (128, 256, 512)
-    size, theirs = Peer(arguments).at_its_best(
+    best = Peer(arguments).at_its_best(
         "generate_until", [(prompt, settings) for prompt in prompts], sizes, trial=64
     )
-    print_ratio("Shared shots", ours, theirs, size, 3)
-    pairs = zip(ours.results, theirs.results, strict=True)
+    ours, theirs = race(
+        "Shared shots", lambda model: model.generate(requests, ""), best, 3, arguments
+    )
+    pairs = zip(ours, theirs, strict=True)
     same = sum(reply.answer == text.strip() for reply, text in pairs)
     print(f"  {same} of {len(prompts)} answers are the same")
     sys.exit(0 if same == len(prompts) else "The answers differ.")

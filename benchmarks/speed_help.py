@@ -5,9 +5,8 @@ python -m benchmarks.speed_help
 
 import sys
 from pathlib import Path
-from statistics import median
 
-from benchmarks.peers import peer_python, timed
+from benchmarks.peers import peer_python, ratio_text, timed
 
 RUNS = 11
 
@@ -21,11 +20,8 @@ def main():
         timings = [[timed(command) for command in commands] for _ in range(RUNS)]
         if not all("usage" in timing.stdout.lower() for pair in timings for timing in pair):
             sys.exit("A command printed no help.")
-        our_time, their_time = (median(pair[at].seconds for pair in timings) for at in (0, 1))
-        print(
-            f"{' '.join(['judgekit', *our_words])} --help: {our_time:.3f} s; "
-            f"lm-eval: {their_time:.3f} s; {their_time / our_time:.2f}x (target: 3 or more)"
-        )
+        times = ([pair[at].seconds for pair in timings] for at in (0, 1))
+        print(f"{' '.join([*our_words, '--help'])}: {ratio_text(*times)} (target: 3 or more)")
 
 
 if __name__ == "__main__":

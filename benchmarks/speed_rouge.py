@@ -2,24 +2,25 @@
 
     python -m benchmarks.speed_rouge [--data FOLDER]
 
-Texts are in memory, and each time is the best of five. rouge-score-rs uses every core.
+Texts are in memory. The tools take turns for seven rounds. rouge-score-rs uses every core.
 """
 
 import argparse
 import json
 import sys
 import timeit
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.peers import DATA, JOBS, peer_python, timed
+from benchmarks.peers import DATA, JOBS, peer_python, ratio_text, timed
 from benchmarks.published.orangesum import PUBLISHED, lines
 from judgekit.metrics.rouge import KINDS, rouge
 from judgekit.metrics.tokenisers import TOKENISERS
 
-RUNS = 5
+ROUNDS = 7
 ROWS = (
     ("python", "rouge-score", "ascii", "15 or more"),
     ("rust", "rouge-score-rs", "unicode", "over 1"),
@@ -37,24 +38,23 @@ def main():
     with TemporaryDirectory() as folder:
         pairs = Path(folder, "pairs.json")
         pairs.write_text(json.dumps(list(zip(answers, golds, strict=True))), encoding="utf-8")
-        job = [peer_python("rouge"), JOBS / "rouge_peers.py", pairs, RUNS]
-        peers = json.loads(timed(job).stdout)
+        job = [peer_python("rouge"), JOBS / "rouge_peers.py", pairs]
+        work = {
+            name: partial(rouge, answers, references, KINDS, TOKENISERS[name])
+            for name in ("ascii", "unicode")
+        }
+        ours, theirs = [], []
+        for _ in range(ROUNDS):
+            theirs.append(json.loads(timed(job).stdout))
+            ours.append({name: timeit.timeit(own, number=1) for name, own in work.items()})
     differing = 0
     for peer, label, tokeniser, target in ROWS:
-
-        def ours(tokenise=TOKENISERS[tokeniser]):
-            return rouge(answers, references, KINDS, tokenise)
-
-        seconds, scores, theirs = (
-            min(timeit.repeat(ours, number=1, repeat=RUNS)),
-            ours(),
-            peers[peer],
-        )
-        gaps = np.max([np.abs(scores[kind] - theirs["f1"][kind]) for kind in KINDS], axis=0)
+        scores, expected = work[tokeniser](), theirs[0][peer]["f1"]
+        gaps = np.max([np.abs(scores[kind] - expected[kind]) for kind in KINDS], axis=0)
         differing += (gaps > 1e-9).sum()
+        times = [one[tokeniser] for one in ours], [one[peer]["seconds"] for one in theirs]
         print(
-            f"{label:30}{theirs['seconds']:6.3f} s; judgekit @{tokeniser} {seconds:.3f} s; "
-            f"{theirs['seconds'] / seconds:.1f}x (target: {target}); "
+            f"{label}, @{tokeniser}: {ratio_text(*times)} (target: {target}); "
             f"{(gaps <= 1e-9).sum()} of {len(gaps)} pairs equal"
         )
     sys.exit("The scores differ." if differing else 0)

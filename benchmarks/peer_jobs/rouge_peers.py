@@ -1,4 +1,4 @@
-"""ROUGE-1/2/L of [prediction, reference] pairs with both peers, best of some runs: PAIRS RUNS."""
+"""ROUGE-1/2/L of [prediction, reference] pairs with both peers, timed once: PAIRS."""
 
 import json
 import re
@@ -13,14 +13,12 @@ from rouge_score_rs.tokenizers import UnicodeTokenizer
 KINDS = ["rouge1", "rouge2", "rougeL"]
 
 
-def best_of(runs, work):
-    seconds = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        found = work()
-        seconds.append(time.perf_counter() - started)
+def once(work):
+    started = time.perf_counter()
+    found = work()
+    seconds = time.perf_counter() - started
     f1 = {kind: [scores[kind].fmeasure for scores in found] for kind in KINDS}
-    return {"seconds": min(seconds), "f1": f1}
+    return {"seconds": seconds, "f1": f1}
 
 
 def cleaned(texts):
@@ -29,7 +27,7 @@ def cleaned(texts):
     return [clean[text] for text in texts]
 
 
-def main(path, runs):
+def main(path):
     answers, references = zip(*json.loads(Path(path).read_bytes()), strict=True)
     python = rouge_scorer.RougeScorer(KINDS)
     rust = rust_scorer.RougeScorer(KINDS, tokenizer=UnicodeTokenizer())
@@ -39,7 +37,7 @@ def main(path, runs):
         "rust": lambda: rust.score_batch(cleaned(references), cleaned(answers)),
         "rust, already clean": lambda: rust.score_batch(*clean),
     }
-    print(json.dumps({name: best_of(int(runs), work) for name, work in works.items()}))
+    print(json.dumps({name: once(work) for name, work in works.items()}))
 
 
 if __name__ == "__main__":
