@@ -33,7 +33,7 @@ class RowPair(NamedTuple):
     rival: dict[str, Any]
 
     def answers(self) -> AnswerPair:
-        return AnswerPair(self.own, self.own["prediction"], self.rival["prediction"])
+        return AnswerPair(self.own, self.own["prediction"], self.rival["prediction"], self.rival)
 
     def length_gap(self) -> int:
         return len(self.own["prediction"] or "") - len(self.rival["prediction"] or "")
@@ -44,6 +44,10 @@ class RowPair(NamedTuple):
 
 
 _Outcomes = Sequence[tuple[RowPair, tuple[Judgement, Judgement]]]
+
+
+def _question(row: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(str(row.get(name)) for name in ("id", "variant", "turn"))
 
 
 def pair_up(
@@ -58,13 +62,9 @@ def pair_up(
     paired = {}
     for task, table in tasks.items():
         rows = list(table.rows())
-        rivals = {(row["id"], row.get("variant")): row for row in rows if row["system"] == baseline}
+        rivals = {_question(row): row for row in rows if row["system"] == baseline}
         others = [row for row in rows if row["system"] != baseline]
-        pairs = [
-            RowPair(row, rival)
-            for row in others
-            if (rival := rivals.get((row["id"], row.get("variant"))))
-        ]
+        pairs = [RowPair(row, rival) for row in others if (rival := rivals.get(_question(row)))]
         for own, rival in pairs:
             if own.get("input") != rival.get("input"):
                 raise InputError(
@@ -167,6 +167,7 @@ def pair_verdicts(
             task=pair.own["task"],
             id=pair.own["id"],
             variant=pair.own.get("variant"),
+            turn=pair.own.get("turn"),
             first=first,
             second=second,
             winner={1.0: first, 0.0: second}.get(float(sides(np.float64(found.score)))),

@@ -132,7 +132,7 @@ def _by_writing(
             )
             for prompt, room in rooms.items()
         ]
-        replies = judge.model.generate(requests, f"{label}, again" if attempt else label)
+        replies = judge.model.generate(requests, f"{label}, again" if attempt and label else label)
         again = {}
         for (prompt, room), reply in zip(rooms.items(), replies, strict=True):
             if isinstance(reply, Failure):

@@ -12,6 +12,15 @@ class AnswerPair(NamedTuple):
     """The input, and whatever else the rubric shows."""
     answer: str | None
     other: str | None
+    other_row: Mapping[str, Any] | None = None
+    """In a conversation, the other answer follows its own system's earlier answers."""
+
+    def both_orders(self) -> list[dict[str, Any]]:
+        own = self.answer, self.row.get("conversation")
+        other = self.other, (self.other_row or self.row).get("conversation")
+        names = ("answer_a", "conversation_a", "answer_b", "conversation_b")
+        orders = (own + other, other + own)
+        return [{**self.row, **dict(zip(names, order, strict=True))} for order in orders]
 
     def without_judge(self) -> Judgement | None:
         """The outcome for the answer, where it takes no judge."""
@@ -29,12 +38,7 @@ def ask_both_orders(
     pairs: Sequence[AnswerPair], judge: JudgeModel, rubric: Rubric, label: str
 ) -> list[tuple[Judgement, Judgement]]:
     """For each pair, the answer's share of the verdict when shown first, and when shown second."""
-    questions = [
-        {**pair.row, "answer_a": first, "answer_b": second}
-        for pair in pairs
-        if not pair.without_judge()
-        for first, second in ((pair.answer, pair.other), (pair.other, pair.answer))
-    ]
+    questions = [one for pair in pairs if not pair.without_judge() for one in pair.both_orders()]
     replies = iter(judge.ask(rubric, questions, label))
     return [
         (known, known)

@@ -79,7 +79,8 @@ def run_probes(
 
 def _in_random_order(rows: list[Row], seed: int) -> list[Row]:
     order = shuffled((row["system"] for row in rows), seed, rows[0]["id"])
-    return sorted(rows, key=lambda row: order.index(row["system"]))
+    turns = shuffled((str(row.get("turn")) for row in rows), seed, rows[0]["id"])
+    return sorted(rows, key=lambda r: (order.index(r["system"]), turns.index(str(r.get("turn")))))
 
 
 def _padded(answer: str, language: str | None) -> str:
@@ -125,10 +126,12 @@ def _rise(name: str, plain: Floats, changed: Floats) -> Probe:
 def _position(examiner: Examiner, drawn: list[list[Row]]) -> Probe:
     pairs = []
     for row, *others in drawn:
-        rivals = [*(other["prediction"] for other in others), *texts_of(row.get("references"))]
-        rival = next((text for text in rivals if text.strip() != row["prediction"].strip()), None)
+        rivals = [other for other in others if other.get("turn") == row.get("turn")]
+        rivals += [row | {"prediction": text} for text in texts_of(row.get("references"))]
+        own = row["prediction"]
+        rival = next((one for one in rivals if one["prediction"].strip() != own.strip()), None)
         if rival and texts_of(row.get("input")):
-            pairs.append(AnswerPair(row, row["prediction"], rival))
+            pairs.append(AnswerPair(row, own, rival["prediction"], rival))
     if not pairs:
         return skipped("position", "It needs an input with two different answers.")
     rubric = load_rubric("pairwise")

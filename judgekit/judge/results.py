@@ -25,6 +25,7 @@ class PairVerdict(Record):
     task: str
     id: str
     variant: Any = None
+    turn: Any = Field(default=None, exclude_if=lambda turn: turn is None)
     first: str
     """The system whose answer was shown first, as A."""
     second: str

@@ -37,6 +37,7 @@ _BOXED_LAST_LINE = re.compile(r"^[ *$\\\[(]*(?:\\boxed|<answer>).*\s*\Z", re.M)
 _JSON_START = re.compile(r'\{\s*"')
 _RESULT = re.compile(r"\[ *RESULT *\] *:?")
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,30})\]\]")
+_FEW_LAST_WORDS = re.compile(r"[^\W\d]{0,6}[\s.。]*")
 _BETTER_OUTPUT = re.compile(r"\bOutput \((\w)\) +is +(?:\w+ly +|the +)?better", re.I)
 _ONLY_OUTPUT = re.compile(r"\W*Output \((\w)\)[\s.]*", re.I)
 
@@ -109,6 +110,10 @@ def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> S
     if boxed := _BOXED_LAST_LINE.search(reply):
         last = stands_alone(text, words, boxed.start(), boxed.start())
         statements += [last] if last.word and not statements else []
+    if not statements and is_numeric(words) and (marked := _marked(text, words, "brackets")):
+        # MT-Bench's [[7]] is a grade where it ends the reply, whatever the language around it.
+        ends = _FEW_LAST_WORDS.fullmatch(text, marked[-1].end) and not _is_quoted(text, marked[-1])
+        return _unanimous(marked) if ends else None
     statements.sort(key=lambda found: found.start)
     if not statements or is_part_score(text, statements, words):
         return None

@@ -8,6 +8,7 @@ from judgekit.core.records import Score, are_shares
 from judgekit.core.signature import Signature
 from judgekit.core.task_info import TaskInfo
 from judgekit.metrics.built_in import built_in_metrics
+from judgekit.metrics.metric import role_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Units:
     @classmethod
     def of(cls, info: TaskInfo, scores: Iterable[Score]) -> Self:
         """`scores` are every system's on one metric of this task."""
+        scores = list(scores)
+        if info.scale and all(_is_grade(score) for score in scores) and are_shares(scores):
+            low, high = info.scale
+            return cls(high - low, low, 3, f"from {low} to {high}")
         return cls(100, 0, 2, "in percent") if info.percent and are_shares(scores) else cls()
 
     def show(self, value: float | None) -> str:
@@ -29,9 +34,15 @@ class Units:
         return f"{self.offset + self.factor * value:z.{self.digits}f}"
 
 
+def _is_grade(score: Score) -> bool:
+    return role_of(score.metric) != "metric"
+
+
 def suite_info(name: str, tasks: Iterable[TaskInfo]) -> TaskInfo:
     members = [task for task in tasks if name in task.suites]
-    return TaskInfo(name=name, percent=bool(members) and all(task.percent for task in members))
+    percent = bool(members) and all(task.percent for task in members)
+    scales = {task.scale for task in members}
+    return TaskInfo(name=name, percent=percent, scale=scales.pop() if len(scales) == 1 else None)
 
 
 def metric_label(score: Score) -> str:

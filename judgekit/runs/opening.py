@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from judgekit.core.conversations import with_conversations
 from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.metrics.built_in import built_in_metrics
@@ -59,6 +60,7 @@ def _from_answers(answers: Answers, language: str | None) -> Run:
         # These are judgekit's own results, which go out of date if the rows are edited.
         ours = (name for name, one in built_in_metrics().items() if not one.needs_model)
         table = table.without(*ours)
+    table = with_conversations(table)
     return Run(answers.name, table, language, answers.tasks, notes=answers.notes)
 
 

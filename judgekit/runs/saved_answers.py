@@ -41,7 +41,8 @@ def prepare_saved(
                 "of references with --references FILE, or judge the answers without references "
                 "with --judge MODEL --rubric reference-free."
             )
-        chosen = metrics or info.metrics or DEFAULT_METRICS[info.kind]
+        is_for_a_judge = judged and "turn" in info.by  # Few of its turns have a reference.
+        chosen = metrics or info.metrics or ([] if is_for_a_judge else DEFAULT_METRICS[info.kind])
         infos[name] = info.model_copy(
             update={
                 "language": source.language or info.language,

@@ -99,7 +99,9 @@ def settings_as_options(manifest: Manifest) -> dict[str, Any]:
     """A run's settings that are not at their default."""
     settings = manifest.settings
     names = (name for name in (*ALWAYS_RECORDED, *RECORDED_IF_GIVEN) if name in settings)
-    return {n: settings[n] for n in names if settings[n] not in (None, [], (), _FIELDS[n].default)}
+    changed = (n for n in names if settings[n] not in (None, [], (), _FIELDS[n].default))
+    zero = {"temperature": 0.0} if settings.get("zero_temperature") else {}
+    return {name: settings[name] for name in changed} | zero
 
 
 def write_config(folder: Path, manifest: Manifest) -> None:

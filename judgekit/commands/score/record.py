@@ -42,6 +42,8 @@ def make_manifest(work: Work, options: ScoreOptions) -> Manifest:
     }
     for_config = {
         "made_from": _made_from(work, options.predictions),
+        # Though 0 is the default, naming it replaces a task's own temperatures.
+        "zero_temperature": options.given().get("temperature") == 0,
         "per_model": _per_model(specs),
         "own_metrics": _own_metrics([*options.metric, options.proxy]),
         "proxy": work.proxy,

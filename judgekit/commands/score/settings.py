@@ -1,6 +1,6 @@
 """The options of `score`: their defaults, which go together, and which run.json records."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -51,15 +51,15 @@ def with_defaults(options: ScoreOptions) -> ScoreOptions:
     elif options.sample and options.data:
         raise InputError("--sample and --data each name the data. Use one or the other.")
     elif not options.model:
-        options = replace(
-            options,
-            model=SAMPLE_MODEL,
-            judge=options.judge or SAMPLE_JUDGE,
-            sample=options.data is None,
-            max_tokens=options.max_tokens or (None if options.data else SAMPLE_MAX_TOKENS),
-        )
+        sample: dict[str, Any] = {
+            "model": SAMPLE_MODEL,
+            "judge": options.judge or SAMPLE_JUDGE,
+            "sample": options.data is None,
+            "max_tokens": options.max_tokens or (None if options.data else SAMPLE_MAX_TOKENS),
+        }
+        options = ScoreOptions(**options.given() | sample)
     if options.sample and not options.task:
-        options = replace(options, task=SAMPLE_SUITE)
+        options = ScoreOptions(**options.given() | {"task": SAMPLE_SUITE})
     if options.predictions is None and not options.task:
         raise InputError("Name a task with --task. `judgekit tasks` lists them.")
     for_judges = ("rubric", "judge_api_base", "judge_param", "judge_sample")

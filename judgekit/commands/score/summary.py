@@ -37,7 +37,9 @@ def summarise(
         result.notes.extend([*rows.notes, *caveats(table, rows.info)])
         columns = rows.computed_columns(names)
         scored.append(Table(table.columns | columns))
-        for column in (column for column in by if table.has_values(column)):
+        for column in filter(
+            table.has_values, dict.fromkeys([*rows.info.by, *by]) if names else ()
+        ):
             result.slices.extend(rows.slices(names, column, seed))
         result.gates.extend(gating.decide(rows, names, systems, by, seed))
         one_task = replace(run, table=Table(rows.table.columns | columns), scores=result.scores)

@@ -9,6 +9,11 @@ import judgekit
 from tests.own_tasks import read_rows
 from tests.standin import StandIn
 
+RECORDED = {
+    "japanese-stablelm-instruct-alpha-7b": 2.6,
+    "jslma-7b-ja-orca-6k-3ep": 3.1,
+    "jslma-7b-ja-orca-25k-20ep": 3.975,
+}
 FASTCHAT = dict.fromkeys(("extraction", "math", "coding", "reasoning"), 0) | {
     **dict.fromkeys(("writing", "roleplay"), 0.7),
     **dict.fromkeys(("stem", "humanities"), 0.1),
@@ -26,6 +31,34 @@ def english(data):
         model = {"model": "server/m", "api_base": server.url, "chat": True}
         server.options = {"task": "mt-bench-en", "data": data / "mt-bench" / "en", **model}
         yield server
+
+
+def test_the_recorded_judgments_give_the_published_means(data, judge):
+    folder = data / "mt-bench" / "ja"
+    questions = {str(row["question_id"]): row for row in lines(folder / "question.jsonl")}
+    Path("first").mkdir()
+    with Path("first/test.jsonl").open("w") as file:
+        for row in questions.values():
+            print(json.dumps(row | {"turns": row["turns"][:1], "reference": None}), file=file)
+    for system, published in RECORDED.items():
+        answers = {
+            questions[str(row["question_id"])]["turns"][0].strip(): row["choices"][0]["turns"][0]
+            for row in lines(folder / "model_answer" / f"{system}.jsonl.gz")
+        }
+        replies = {
+            questions[str(row["question_id"])]["turns"][0].strip(): row["judgment"]
+            for row in lines(folder / "judgments.jsonl.gz")
+            if row["model"] == system
+        }
+        [score] = judgekit.score(
+            task="mt-bench-en",
+            data="first",
+            model=lambda item, answers=answers: answers[item["prompt"].strip()],
+            cache_dir=system,
+            out=f"run-{system}",
+            **judge(lambda shown, replies=replies: replies[shown["input"]]),
+        ).scores
+        assert (score.n, 1 + 9 * score.value) == (80, pytest.approx(published))
 
 
 def test_ten_conversations_give_twenty_judged_rows_and_a_rerun_makes_no_call(english, judge):
