@@ -4,7 +4,8 @@
         ...  # point openai/NAME, anthropic/NAME or server/NAME at server.url
         assert len(server.requests) == 3
 
-The function gets each request's JSON body and returns text, a `Say`, an `Error` or `DROP`.
+The function gets each request's JSON body and returns text, a `Say`, an `Error`, a `Raw`
+response or `DROP`.
 """
 
 import asyncio
@@ -39,6 +40,15 @@ class Error:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Raw:
+    """A whole response, in the shape of any service."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
 @dataclass
 class Exchange:
     path: str
@@ -48,6 +58,13 @@ class Exchange:
     outcome: object = None
 
 
+OTHER_ROUTES = (
+    "/v1/api/{ollama:generate|chat}",
+    "/v1/models/{gemini}",
+    "/v1/model/{bedrock}/converse",
+    "/v1/v2/chat",
+)
+"""Where litellm calls services that have a format of their own. Answer these with `Raw`."""
 DROP = "close the connection"
 RATE_LIMITED = Error(429, "Rate limit reached.", {"type": "rate_limit_error"}, {"retry-after": "1"})
 FAULTS = (RATE_LIMITED, Error(500), DROP, Say("I would rather not."), Say('{"reason": "', "length"))
@@ -121,6 +138,8 @@ class StandIn:
         app.router.add_post("/v1/batches", self._create_batch)
         app.router.add_get("/v1/batches", self._list_batches)
         app.router.add_get("/v1/batches/{id}", self._retrieve_batch)
+        for route in OTHER_ROUTES:
+            app.router.add_post(route, self._complete)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -156,6 +175,8 @@ class StandIn:
             return web.Response()
         if isinstance(outcome, Error):
             return _refusal(outcome)
+        if isinstance(outcome, Raw):
+            return web.json_response(outcome.body, status=outcome.status, headers=outcome.headers)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         await asyncio.sleep(self.latency + outcome.delay)
@@ -205,6 +226,8 @@ class StandIn:
                 result["error"] = {"code": "batch_expired", "message": "The window expired."}
             elif isinstance(outcome, Error):
                 result["response"] = {"status_code": outcome.status, "body": _error_body(outcome)}
+            elif isinstance(outcome, Raw):
+                result["response"] = {"status_code": outcome.status, "body": outcome.body}
             else:
                 reply = _openai_completion(line["body"], outcome, None)
                 result["response"] = {"status_code": 200, "body": reply}
@@ -227,7 +250,8 @@ def _refusal(error):
 
 
 def _token_counts(body, say):
-    return len(split_tokens(prompt_text(body))), len(split_tokens(say.text))
+    # A model that ends its reply at once has still written the token that ends it.
+    return len(split_tokens(prompt_text(body))), len(split_tokens(say.text)) or 1
 
 
 def _openai_completion(body, say, echo):

@@ -2,17 +2,24 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Protocol
 
 from judgekit.core.errors import InputError
-from judgekit.models.endpoints import is_loopback, split_login
+from judgekit.models.endpoints import is_loopback, read_key, split_login, split_query
 from judgekit.models.entries import Json
+from judgekit.models.hosted import original, phrases
 from judgekit.models.hosted.faults import CallError
+from judgekit.models.hosted.query import query_settings
 
 _NO_KEY = "none"
+_AZURE_SIGN_IN = (
+    *("AZURE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"),
+    *("AZURE_CLIENT_ID", "AZURE_CREDENTIAL"),
+)
 
 
 class Client(Protocol):
@@ -48,6 +55,8 @@ def _describe(error: Exception) -> CallError:
             return CallError(response.status_code, response.text, response.headers)
     if (status := getattr(error, "status_code", None)) in (400, 401):
         return CallError(status, str(error))  # litellm refused it before sending.
+    if phrases.NO_SIGN_IN.search(str(error)):
+        return CallError(401, str(error))  # litellm reports it as a fault of the server.
     # aiohttp's ClientConnectorError covers a refused connection, an unknown host and bad TLS.
     unreachable = any("ClientConnector" in type(cause).__name__ for cause in causes)
     told = [cause for cause in causes if type(cause).__module__.startswith("aiohttp")]
@@ -79,11 +88,13 @@ class OpenAIClient:
     def sdk(self) -> Any:
         """Made on the event loop that uses it. A server is told nothing of the OpenAI account."""
         usual = "JUDGEKIT_SERVER_API_KEY" if self._is_private else "OPENAI_API_KEY"
-        key = os.environ.get(self._key_variable or usual)
+        key = read_key(self._key_variable) if self._key_variable else os.environ.get(usual)
         address, login = split_login(self._address)
+        address, query = split_query(address)
         sdk = self._openai.AsyncOpenAI(
             api_key=key or _NO_KEY,
             base_url=address,
+            default_query=query,
             default_headers=login,
             timeout=self._timeout,
             max_retries=0,
@@ -141,13 +152,24 @@ class LitellmClient:
             self._settings["allowed_openai_params"] = vouched
         if key_variable:
             # Without a key of its own, litellm would send the provider's usual one.
-            self._settings["api_key"] = os.environ.get(key_variable) or _NO_KEY
-        elif (login or is_loopback(address)) and self.missing_keys():
+            self._settings["api_key"] = read_key(key_variable) or _NO_KEY
+        elif (login or (is_loopback(address) and self.provider != "azure")) and self.missing_keys():
             self._settings["api_key"] = _NO_KEY
+        self._settings |= query_settings(self.provider, self._settings)
+        if self.provider in original.UNLOGGED and "client" not in self._settings:
+            self._settings["client"] = original.listening_client()
 
     def missing_keys(self) -> list[str]:
         if self._key_variable:
             return _if_unset(self._key_variable)
+        if self.provider == "azure" and "api_key" not in self._settings:
+            litellm = self._litellm
+            in_python = (
+                litellm.api_key or litellm.azure_key or litellm.enable_azure_ad_token_refresh
+            )
+            return (
+                [] if in_python or any(map(os.environ.get, _AZURE_SIGN_IN)) else ["AZURE_API_KEY"]
+            )
         # Cloud providers have ways to sign in that litellm's check does not know.
         if "api_key" in self._settings or self.provider.startswith(
             ("bedrock", "vertex", "sagemaker", "azure")
@@ -172,12 +194,22 @@ class LitellmClient:
     async def send(self, body: Json) -> Json:
         # litellm edits the messages that it is given, and these are part of the cache key.
         body = body | {"messages": [dict(message) for message in body["messages"]]}
-        with call_errors():
-            response = await self._litellm.acompletion(self._name, **body, **self._settings)
-        return dict(response.model_dump(warnings=False))
+        received = original.Original()
+        try:
+            with call_errors():
+                response = await self._litellm.acompletion(
+                    self._name, **body, **self._settings, logger_fn=received.keep
+                )
+        except CallError as error:
+            if error.status is None and (readable := received.in_openai_format()):
+                return readable
+            raise
+        return received.correct(response.model_dump(warnings=False))
 
     async def close(self) -> None:
         """litellm keeps its connections in a global, tied to an event loop that is about to end."""
+        if "client" in self._settings:
+            await self._settings["client"].close()
         await self._litellm.close_litellm_async_clients()
         self._litellm.in_memory_llm_clients_cache.flush_cache()
 
@@ -195,4 +227,6 @@ def _import_litellm() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    # The openai SDK warns when content comes as parts, which judgekit reads itself.
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings")
     return litellm

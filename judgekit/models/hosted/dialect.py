@@ -1,45 +1,70 @@
 """Fitting a request to what one model accepts, from litellm's table and from its own refusals."""
 
 import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.models.entries import Json
+from judgekit.models.hosted import endings, phrases
 from judgekit.models.hosted.faults import CallError
-from judgekit.models.hosted.prices_and_limits import count_tokens, most_tokens
+from judgekit.models.hosted.prices_and_limits import count_tokens, most_tokens, texts
 from judgekit.models.spec import TOKEN_LIMITS
 
 REASONING_ROOM = 16_384
 
-_OPTIONAL = ("temperature", "seed", "stop", "logprobs", "top_logprobs")
-_REFUSAL = re.compile(
-    r"support|deprecated|only|not (allowed|permitted|enabled)|unrecogni|unknown|unexpected|cannot",
-    re.IGNORECASE,
-)
+_SMALL_LIMIT = 2048
+"""An output limit that nearly every service accepts."""
+_FEW_ALTERNATIVES = 5
+"""The number of log-probabilities a token that nearly every service accepts."""
 
 
 def output_limit(body: Json) -> int:
     return int(next(body[name] for name in TOKEN_LIMITS if name in body))
 
 
+@dataclass(frozen=True)
+class _Concessions:
+    """What judgekit gives up so that a request is accepted."""
+
+    left_out: frozenset[str] = frozenset()
+    most_alternatives: int | None = None
+    most_output: int | None = None
+
+
 class Dialect:
-    """`body` changes as it learns. A request is sent again exactly when its body has changed."""
+    """`body` changes as it learns. A request is sent again exactly when its body has changed.
+
+    After a refusal, a simpler form is tried for that prompt alone. Other prompts get the form
+    only once it has been accepted, so one odd item cannot change how the rest are asked.
+    """
 
     def __init__(self, name: str, params: Json, listed: Json, window: int | None) -> None:
         self._name, self._params, self._listed = name, params, listed
         self._window = window
-        self._refused: set[str] = set()
         self._limit_name = "max_tokens"
         self._reasons = _reasons(name, params, listed)
+        self._settled = _Concessions()
+        self._trials: dict[tuple[str, ...], _Concessions] = {}
+        self._largest_total = 0
+        """Of prompt and output limit together, among requests whose limit had to be lowered."""
+        self._has_replied = False
 
     def body(self, request: Json) -> Json:
         if "echo" in request:
             scoring = {"prompt": request["prompt"], "echo": True, "logprobs": 1, "max_tokens": 1}
             return self._params | scoring
+        trial = self._trials.get(tuple(texts(request)), _Concessions())
+        left_out = self._settled.left_out | trial.left_out
+        most = trial.most_alternatives or self._settled.most_alternatives
         body: Json = {name: request[name] for name in ("messages", "prompt") if name in request}
-        body |= {name: value for name, value in self._asked(request) if name not in self._refused}
-        if not any(name in self._params for name in TOKEN_LIMITS):
-            body[self._limit_name] = request["max_tokens"] + self._room(request)
+        body |= {
+            name: value
+            for name, value in self._asked(request, most).items()
+            if name.removeprefix("top_") not in left_out
+        }
+        if self._sets_limit:
+            body[self._limit_name] = self._limit(request, trial.most_output)
         return body | self._params
 
     def record(self, request: Json, body: Json) -> Json:
@@ -48,55 +73,115 @@ class Dialect:
         if "echo" in request:
             return {"sent": sent}
         # Stop strings are applied to the reply in any case.
-        left_out = [name for name, _ in self._asked(request) if name not in (*body, "stop")]
-        has_room = (
-            self._params.keys().isdisjoint(TOKEN_LIMITS)
-            and output_limit(body) > request["max_tokens"]
-        )
+        left_out = [name for name in self._asked(request) if name not in (*body, "stop")]
+        has_room = self._sets_limit and output_limit(body) > request["max_tokens"]
         return {"sent": sent, "left_out": left_out, "reasoning_room": has_room}
 
     def learn_from_error(self, error: CallError, body: Json) -> None:
         """Raises InputError if the user's own parameter is refused, as every call would be."""
-        if error.kind == "too_long":
-            found = re.search(r"maximum context length is (\d+)", error.text)
-            self._window = self._window or (int(found[1]) if found else None)
-        if error.kind != "refused_request":
+        if error.status in (None, 401, 402, 429) or error.kind == "filtered":
             return
-        named = {name for name in body if re.search(rf"\b{re.escape(name)}\b", error.text)}
-        is_refusal = bool(_REFUSAL.search(error.text))
-        ours = named - self._params.keys()
-        if "max_tokens" in ours and "max_completion_tokens" in error.text:
+        if found := phrases.WINDOW.search(error.text):
+            self._window = min(self._window or int(found[1]), int(found[1]))
+            if not self._sets_limit and output_limit(body) >= self._window:
+                raise self._refusal(next(name for name in TOKEN_LIMITS if name in body), error)
+        if error.kind == "too_long":
+            return
+        ours = [name for name in self._optional(body) if _is_named(name, error.text)]
+        if ours:
+            self._give_up(ours[0], body, error)
+        elif error.kind != "refused_request":
+            return
+        elif "max_tokens" in body.keys() - self._params and "max_completion_tokens" in error.text:
             self._limit_name = "max_completion_tokens"
-        elif is_refusal and (optional := ours.intersection(_OPTIONAL)):
-            pair = {"logprobs", "top_logprobs"}
-            self._refused |= optional | (pair if optional & pair else set())
-        elif theirs := sorted(named & self._params.keys()):
-            raise InputError(
-                f"{self._name} refuses the parameter {theirs[0]!r} ({error}). "
-                "Change it or leave it out."
-            )
+        elif not self._has_replied:
+            for name in sorted(self._params):
+                if _is_named(name, error.text):
+                    raise self._refusal(name, error)
+
+    def try_simpler(self, error: CallError, request: Json, body: Json) -> None:
+        """For a refusal that names no cause: give up something that judgekit itself added."""
+        if "echo" in request or error.kind not in ("refused_request", "too_long"):
+            return
+        limit = output_limit(body)
+        has_room = self._sets_limit and limit > request["max_tokens"]
+        # Temperature and seed change the answer, so they stay unless the error names them.
+        harmless = [name for name in self._optional(body) if name in ("stop", "logprobs")]
+        if has_room and (error.kind == "too_long" or phrases.ABOUT_SIZE.search(error.message)):
+            self._try(body, most_output=2 ** ((limit - 1).bit_length() - 1))
+        elif self._has_replied or error.kind == "too_long":
+            return
+        elif harmless:
+            self._give_up(harmless[0], body, error)
+        elif has_room and limit > _SMALL_LIMIT:
+            self._try(body, most_output=_SMALL_LIMIT)
 
     def learn_from_reply(self, reply: Json, request: Json) -> bool:
-        """Whether reasoning took the room of the answer."""
-        text = reply.get("text") or ""
-        met_limit = reply.get("finish_reason") == "length"
-        is_unclosed = text.lstrip().startswith("<think>") and "</think>" not in text
-        is_hidden = met_limit and not text and "messages" in request
-        shows = reply.get("reasoning") or reply.get("reasoning_tokens") or "</think>" in text
-        if has_reasoned := bool(is_unclosed or is_hidden or shows):
-            self._reasons = True
-        return has_reasoned and (met_limit or is_unclosed)
+        """Whether reasoning used up the tokens that were meant for the answer."""
+        self._reasons = self._reasons or endings.shows_reasoning(reply, request)
+        return endings.ran_out_while_reasoning(reply, request)
 
-    def _asked(self, request: Json) -> list[tuple[str, Any]]:
+    def gives_more_room(self, request: Json, sent: Json) -> bool:
+        """Whether the request would get further now than it did as `sent`."""
+        body = self.body(request)
+        return output_limit(body) > output_limit(sent) or "stop" in sent.keys() - body.keys()
+
+    def can_add_room(self, reply: Json) -> bool:
+        return self._sets_limit and not reply.get("reasoning_room")
+
+    def accepted(self, body: Json) -> None:
+        """Whatever was given up to have this body accepted holds for other prompts too."""
+        self._has_replied = True
+        if (trial := self._trials.get(tuple(texts(body)))) is None:
+            return
+        settled = self._settled
+        if trial.most_output:
+            total = count_tokens(body, self._name) + trial.most_output
+            self._largest_total = max(self._largest_total, total)
+        self._settled = _Concessions(
+            settled.left_out | trial.left_out,
+            trial.most_alternatives or settled.most_alternatives,
+            max(settled.most_output or 0, trial.most_output or 0) or None,
+        )
+
+    @property
+    def _sets_limit(self) -> bool:
+        return self._params.keys().isdisjoint(TOKEN_LIMITS)
+
+    def _refusal(self, parameter: str, error: CallError) -> InputError:
+        return InputError(
+            f"{self._name} refuses the parameter {parameter!r} ({error}). "
+            "Change it or leave it out."
+        )
+
+    def _optional(self, body: Json) -> list[str]:
+        ours = set() if "echo" in body else body.keys() - self._params
+        return [name for name in phrases.OPTIONAL_PARAMETERS if name in ours]
+
+    def _give_up(self, name: str, body: Json, error: CallError) -> None:
+        count = body.get("top_logprobs", body.get("logprobs", 0)) if name == "logprobs" else 0
+        named = [int(number) for number in re.findall(r"(?<![\w.-])\d+\b", error.message)]
+        fewer = [number for number in named or [_FEW_ALTERNATIVES] if 2 <= number < count]
+        if fewer or count > _FEW_ALTERNATIVES:
+            self._try(body, most_alternatives=max(fewer, default=_FEW_ALTERNATIVES))
+        else:
+            trial = self._trials.get(tuple(texts(body)), _Concessions())
+            self._try(body, left_out=trial.left_out | {name})
+
+    def _try(self, body: Json, **concessions: Any) -> None:
+        prompt = tuple(texts(body))
+        self._trials[prompt] = replace(self._trials.get(prompt, _Concessions()), **concessions)
+
+    def _asked(self, request: Json, most_alternatives: int | None = None) -> Json:
         asked: Json = {"temperature": request["temperature"]}
         if "seed" in request:
             asked["seed"] = request["seed"] + request.get("attempt", 0)
         if top := request.get("top_logprobs"):
-            is_chat = "messages" in request
+            top, is_chat = min(top, most_alternatives or top), "messages" in request
             asked |= {"logprobs": True, "top_logprobs": top} if is_chat else {"logprobs": top}
         if stop := self._stop_strings(request):
             asked["stop"] = stop
-        return list(asked.items())
+        return asked
 
     def _stop_strings(self, request: Json) -> list[str]:
         """A stop string would end the reasoning too, so an unknown chat model gets none."""
@@ -109,18 +194,30 @@ class Dialect:
         usable = [stop for stop in request.get("stop", ()) if stop.strip() or "prompt" in request]
         return usable[:4]
 
-    def _room(self, request: Json) -> int:
+    def _limit(self, request: Json, most: int | None) -> int:
+        """The tokens for the answer, plus room for reasoning if the model needs it."""
+        answer: int = request["max_tokens"]
         if not self._reasons:
-            return 0
+            return answer
         thinking = self._params.get("thinking")
         budget = thinking.get("budget_tokens", 0) if isinstance(thinking, dict) else 0
-        answer = request["max_tokens"]
         limit = answer + max(REASONING_ROOM, budget)
         limit = min(limit, self._listed.get("max_output_tokens") or limit)
+        if most is None and (most := self._settled.most_output):
+            # The limit may have been lowered for a much longer prompt than this one.
+            left = self._largest_total - count_tokens(request, self._name)
+            most = left if left >= 2 * most else most
         if self._window and most_tokens(request) + limit > self._window:
-            # The count is by another tokeniser than the server's, hence the margin.
+            # The server counts with another tokeniser, so leave a margin.
             limit = min(limit, self._window - count_tokens(request, self._name) * 3 // 2 - 64)
-        return int(max(0, limit - answer))
+        return max(answer, min(limit, most or limit))
+
+
+def _is_named(parameter: str, text: str) -> bool:
+    """litellm renames parameters for the provider, whose error then uses the other name."""
+    spellings = rf"\b{re.escape(parameter).replace('_', '_?')}\b"
+    pattern = phrases.OPTIONAL_PARAMETERS.get(parameter) or re.compile(spellings, re.IGNORECASE)
+    return bool(pattern.search(text))
 
 
 def _reasons(name: str, params: Json, listed: Json) -> bool:

@@ -8,21 +8,12 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from judgekit.models.endpoints import scrub
+from judgekit.models.entries import Json
+from judgekit.models.hosted import phrases
 from judgekit.models.protocol import Failure
 
 Kind = Literal["transport", "too_long", "filtered", "refused_request", "fatal"]
 
-_NO_CREDIT = re.compile(
-    r"insufficient_quota|credit.balance|usage.limit|spend.limit|billing_(hard|not|error)", re.I
-)
-_TOO_LONG = re.compile(
-    r"context.?(length|window|size)|prompt is too long|request.too.large|max(imum)?.model.len"
-    r"|exceeds the maximum number of tokens|input is too long",
-    re.I,
-)
-_FILTERED = re.compile(
-    r"content.?(policy|filter|management)|safety system|flagged|moderation", re.I
-)
 _ADVICE = {
     401: "Check its key",
     402: "Add credit",
@@ -30,12 +21,13 @@ _ADVICE = {
     404: "Check the model's name and its API base, which usually ends in /v1",
     405: "Check its API base, which usually ends in /v1",
 }
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 LONGEST_WAIT = 600
-"""Seconds. A provider that asks for more has run out for the hour or the day."""
+"""Seconds. A provider that asks for a longer wait has reached its limit for the hour or the day."""
 
 
 class CallError(Exception):
-    """A call that brought no reply. `status` is None when no HTTP answer came."""
+    """A call that brought no usable reply. `status` is None when no HTTP error came."""
 
     def __init__(
         self,
@@ -44,31 +36,61 @@ class CallError(Exception):
         headers: Mapping[str, str] | None = None,
         *,
         unreachable: bool = False,
+        reply: Json | None = None,
     ) -> None:
         self.status = status
         self.text = " ".join(scrub(text).split())
-        self.retry_after = _retry_after(headers or {})
+        wait = _wait_in_headers(headers or {})
+        if wait is None and status in (402, 429, 503):
+            wait = _wait_in_text(self.text)
+        self._names_a_wait = wait is not None
+        self.retry_after = wait or 0.0
         self.unreachable = unreachable
         """No connection was made, so nothing can have been billed."""
-        super().__init__(f"HTTP {status}: {self._message()}" if status else self._message())
+        self.reply = reply
+        """A reply that came but is not an answer. Its tokens may have been billed."""
+        super().__init__(f"HTTP {status}: {self.message}" if status else self.message)
 
     @property
     def kind(self) -> Kind:
-        status = self.status
-        if status is None or status in (408, 409) or status >= 500:
+        status, text = self.status, self.text
+        if status is None or status in (408, 409):
             return "transport"
-        if status == 429 and "request too large" in self.text.lower():
-            return "too_long"  # One request holds more tokens than a whole minute allows.
-        if status in (400, 403) and _FILTERED.search(self.text):
+        if status >= 500:
+            return "fatal" if self.retry_after > LONGEST_WAIT else "transport"
+        # With 429, it means that one request holds more tokens than a whole minute allows.
+        if status == 413 or (status == 429 and "request too large" in text.lower()):
+            return "too_long"
+        if status in (400, 403, 422, 451) and phrases.FILTERED.search(text):
             return "filtered"
-        if status in _ADVICE or _NO_CREDIT.search(self.text) or self.retry_after > LONGEST_WAIT:
+        if self.retry_after > LONGEST_WAIT or self._is_spent_for_today:
             return "fatal"
-        if status == 429:
+        if self.is_rate_limit:
             return "transport"
-        return "too_long" if status == 413 or _TOO_LONG.search(self.text) else "refused_request"
+        if status in (400, 403, 422) and phrases.TOO_LONG.search(text):
+            return "too_long"
+        return "fatal" if status in _ADVICE or phrases.NO_CREDIT.search(text) else "refused_request"
+
+    @property
+    def is_rate_limit(self) -> bool:
+        """Whether calling more slowly will help."""
+        if (
+            self.status == 402
+        ):  # The calls in flight hold the credit, and will give most of it back.
+            return self._names_a_wait or bool(phrases.PASSING_BUDGET.search(self.text))
+        return self.status == 429 and not phrases.NO_CREDIT.search(self.text)
+
+    @property
+    def _is_spent_for_today(self) -> bool:
+        if self.status != 429:
+            return False
+        has_no_end = not self._names_a_wait and phrases.DAILY_LIMIT.search(self.text)
+        return bool(has_no_end or phrases.DAILY_QUOTA_SPENT.search(self.text))
 
     @property
     def advice(self) -> str:
+        if self._is_spent_for_today:
+            return "The daily quota is used up. Wait until it is renewed, or raise it"
         if self.retry_after > LONGEST_WAIT:
             return f"Wait {self.retry_after / 60:.0f} minutes"
         return _ADVICE.get(self.status or 0, "Add credit or raise the account's limit")
@@ -77,19 +99,29 @@ class CallError(Exception):
         kind = self.kind
         return Failure("not_called" if kind == "fatal" else kind, str(self))
 
-    def _message(self) -> str:
-        """The provider's own sentence, without the wrapping that clients put round it."""
+    @property
+    def message(self) -> str:
+        """The provider's own sentence, without the text that clients put around it."""
         quoted = re.search(r"""["']message["']: ?(["'])((?:\\.|(?!\1).)*)\1""", self.text)
         bare = re.sub(r"^(litellm\.\w+: |\w+(Error|Exception)(:| -) )+", "", self.text)
         return (quoted[2] if quoted else bare)[:400].rstrip(".")
 
 
-def _retry_after(headers: Mapping[str, str]) -> float:
-    """Seconds, from either header and from a number or a date; 0 if none is given."""
+def _wait_in_headers(headers: Mapping[str, str]) -> float | None:
+    """Seconds, from either header, and from a number or a date."""
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
     with suppress(KeyError, ValueError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return 0.0
+    return None
+
+
+def _wait_in_text(text: str) -> float | None:
+    """The longest wait that the text names, as in "58s", "7m12.5s" or "20 seconds"."""
+    waits = (
+        re.findall(r"([\d.]+) ?(ms|[hms])", wait.lower().replace("milli", "m"))
+        for wait in phrases.WAIT.findall(text)
+    )
+    return max((sum(float(n) * _SECONDS[unit] for n, unit in wait) for wait in waits), default=None)

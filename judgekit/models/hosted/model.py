@@ -7,18 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 from judgekit.core.errors import InputError
 from judgekit.models.endpoints import find_endpoint, public_url
-from judgekit.models.entries import Json
+from judgekit.models.entries import Json, request_key
 from judgekit.models.hosted import echo, wire
 from judgekit.models.hosted import prices_and_limits as facts
 from judgekit.models.hosted.clients import Client, LitellmClient, OpenAIClient
-from judgekit.models.hosted.dialect import REASONING_ROOM, Dialect, output_limit
+from judgekit.models.hosted.dialect import Dialect, output_limit
 from judgekit.models.hosted.faults import CallError
+from judgekit.models.hosted.replies import Replies
 from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply
 from judgekit.models.session import Backend, Session, Settle
-from judgekit.models.spec import ModelSpec
+from judgekit.models.spec import TOKEN_LIMITS, ModelSpec
 
 if TYPE_CHECKING:
     from judgekit.models.hosted.caller import Caller
+
+_REFUSE_LONG_PROMPTS = ("openai", "azure", "anthropic", "gemini", "vertex_ai", "bedrock")
+"""These providers answer an over-long prompt with an error. Others may cut it without a word."""
+_SHORTEST_CACHED_PROMPT = 1024
 
 
 class HostedModel:
@@ -95,9 +100,21 @@ class HostedModel:
                 f"Only a local model can search with beams. Run {self.name} with --num-beams 1."
             )
         asked = [wire.request_fields(each, as_chat=self._as_chat(each.prompt)) for each in requests]
+        fitting = {
+            at: fields
+            for at, fields in enumerate(asked)
+            if not self._is_past_window(requests[at], fields)
+        }
+        found = self._replies.usable(list(fitting.values()), lambda some: self._ask(some, label))
+        stored = dict(zip(fitting, found, strict=True))
+        too_long = Failure(
+            "too_long", f"The prompt and the reply do not fit in --window {self._given_window}."
+        )
         return [
-            stored if isinstance(stored, Failure) else self._to_reply(stored, request)
-            for stored, request in zip(self._ask(asked, label), requests, strict=True)
+            outcome
+            if isinstance(outcome := stored.get(at, too_long), Failure)
+            else self._replies.read(outcome, request)
+            for at, request in enumerate(requests)
         ]
 
     def rank(self, requests: Sequence[Ranking], label: str) -> list[tuple[float, ...] | Failure]:
@@ -118,28 +135,23 @@ class HostedModel:
             return True
         return not isinstance(prompt, str) if self._chat is None else self._chat
 
-    def _to_reply(self, stored: Json, request: Generation) -> Reply:
-        """The notes come from the stored reply, so a cached run gives them too."""
-        reply, note = wire.to_reply(stored, request.stop), self._session.note
-        for name in stored.get("left_out", ()):
-            if "logprobs" not in name:
-                note(f"{self.name} does not accept the {name} asked for; its own default was used.")
-        if request.top_logprobs and reply.tokens is None:
-            note(f"{self.name} gives no log-probabilities.")
-        if stored.get("reasoning_room"):
-            note(f"{self.name} reasons, so it was given up to {REASONING_ROOM:,} more tokens.")
-        if reply.answer is None:
-            note(
-                f"{self.name} met its token limit before some answers began. Raise --max-tokens, "
-                "or for a judge give --judge-param max_tokens=N."
-            )
-        return reply
+    def _is_past_window(self, request: Generation, fields: Json) -> bool:
+        """Only --window is trusted for this. A reply that is already stored is still read."""
+        if self._given_window is None:
+            return False
+        given = (self._params[name] for name in TOKEN_LIMITS if name in self._params)
+        if self.fits(request.prompt, next(given, request.max_tokens)):
+            return False
+        key = request_key(self._identity, fields)
+        return self._session.recall(self.name, key, (self._identity, fields)) is None
 
     def _ask(self, requests: Sequence[Json], label: str) -> list[Json | Failure]:
         backend = Backend(self._identity, self._fetch, self.check, self._estimate)
         return self._session.ask(backend, requests, label)
 
     def _fetch(self, missing: dict[str, Json], settle: Settle) -> None:
+        for request in missing.values():
+            self._replies.mark_new(request)
         if self._options.batch:
             from judgekit.models.hosted.batch import call_in_batches
 
@@ -150,13 +162,17 @@ class HostedModel:
 
             work = call_all(self._caller, missing, settle)
         self._session.dispatcher.run(work)
+        if self._options.batch:
+            self._caller.first.check_batch(len(missing))
 
     def _estimate(self, request: Json) -> None:
         read, most = (
             facts.count_tokens(request, self.name),
             output_limit(self._dialect.body(request)),
         )
-        cost = self._price.cost(read, most) if self._price else None
+        caches = self._listed.get("supports_prompt_cache_breakpoint") and "claude" not in self.name
+        writes = read if caches and read >= _SHORTEST_CACHED_PROMPT else 0
+        cost = self._price.cost(read, most, writes, most) if self._price else None
         self._session.ledger.accounts[self.name].charge(read, most, cost)
 
     @cached_property
@@ -166,6 +182,11 @@ class HostedModel:
     @cached_property
     def _dialect(self) -> Dialect:
         return Dialect(self.name, self._params, self._listed, self._given_window)
+
+    @cached_property
+    def _replies(self) -> Replies:
+        may_cut = not (self._provider in _REFUSE_LONG_PROMPTS and self._listed)
+        return Replies(self.name, self._session, self._dialect, may_cut=may_cut)
 
     @cached_property
     def _price(self) -> facts.Price | None:

@@ -17,17 +17,40 @@ from judgekit.options.declare import pairs
 _LONG_PROMPT_PRICE = r"input_cost_per_token_above_(\d+)k_tokens"
 
 
+class Tier(NamedTuple):
+    """Dollars a token, for prompts of at least `start` tokens."""
+
+    start: int
+    prompt: float
+    completion: float
+    cache_write: float
+    """For a prompt token that the provider also writes to its own cache."""
+    reasoning: float
+
+
 class Price(NamedTuple):
-    """List prices in dollars a token, from the prompt length at which each applies."""
+    tiers: tuple[Tier, ...]
 
-    tiers: tuple[tuple[int, float, float], ...]
+    def cost(
+        self, prompt_tokens: int, completion_tokens: int, cache_writes: int = 0, reasoning: int = 0
+    ) -> float:
+        """The last two counts are parts of the first two."""
+        tier = max(tier for tier in self.tiers if tier.start <= prompt_tokens)
+        return (
+            prompt_tokens * tier.prompt
+            + completion_tokens * tier.completion
+            + cache_writes * (tier.cache_write - tier.prompt)
+            + reasoning * (tier.reasoning - tier.completion)
+        )
 
-    def cost(self, prompt_tokens: int, completion_tokens: int) -> float:
-        _, reading, writing = max(tier for tier in self.tiers if tier[0] <= prompt_tokens)
-        return prompt_tokens * reading + completion_tokens * writing
+    def most(self, prompt_tokens: int, completion_tokens: int) -> float:
+        """The cost if every token has the highest price that it can have."""
+        return self.cost(prompt_tokens, completion_tokens, prompt_tokens, completion_tokens)
 
     def halved(self) -> "Price":
-        return Price(tuple((start, read / 2, write / 2) for start, read, write in self.tiers))
+        return Price(
+            tuple(Tier(start, *(each / 2 for each in rest)) for start, *rest in self.tiers)
+        )
 
 
 def _litellm_folder() -> Path:
@@ -60,7 +83,10 @@ def listed_price(listed: Json) -> Price | None:
     tiers = []
     for start, end in suffixes.items():
         writing = listed.get(f"output_cost_per_token{end}") or listed["output_cost_per_token"]
-        tiers.append((start, listed[f"input_cost_per_token{end}"], writing))
+        reading = listed[f"input_cost_per_token{end}"]
+        caching = max(reading, listed.get(f"cache_creation_input_token_cost{end}") or 0)
+        reasoning = max(writing, listed.get("output_cost_per_reasoning_token") or 0)
+        tiers.append(Tier(start, reading, writing, caching, reasoning))
     return Price(tuple(tiers))
 
 
@@ -77,7 +103,7 @@ def given_price(name: str, options: CallOptions) -> Price | None:
             f"--price takes dollars per million tokens in and out, as in {name}=0.15,0.60; "
             f"not {text!r}."
         )
-    return Price(((0, reading, writing),))
+    return Price((Tier(0, reading, writing, reading, writing),))
 
 
 def given_window(name: str, options: CallOptions) -> int | None:
@@ -87,7 +113,7 @@ def given_window(name: str, options: CallOptions) -> int | None:
     return None if text is None else int(text)
 
 
-def _texts(request: Json) -> list[str]:
+def texts(request: Json) -> list[str]:
     if "prompt" in request:
         return [request["prompt"]]
     return [message["content"] for message in request["messages"]]
@@ -95,7 +121,7 @@ def _texts(request: Json) -> list[str]:
 
 def most_tokens(request: Json) -> int:
     """An upper bound for any tokeniser: a token a byte, and room for a chat template."""
-    return 64 + sum(8 + len(text.encode("utf-8", "replace")) for text in _texts(request))
+    return 64 + sum(8 + len(text.encode("utf-8", "replace")) for text in texts(request))
 
 
 def count_tokens(request: Json, model: str) -> int:
@@ -103,7 +129,7 @@ def count_tokens(request: Json, model: str) -> int:
     is_older = re.search(r"gpt-(3\.5|4(-|$))", model)
     encoding = _encoding("cl100k_base" if is_older else "o200k_base")
     framing = 3 + 4 * len(request["messages"]) if "messages" in request else 0
-    return framing + sum(len(encoding.encode_ordinary(text)) for text in _texts(request))
+    return framing + sum(len(encoding.encode_ordinary(text)) for text in texts(request))
 
 
 @cache

@@ -1,9 +1,14 @@
 """From a request to what is stored of it, and from OpenAI's response format to a reply."""
 
-from judgekit.core.final_text import extract_answer
+import json
+import math
+from collections.abc import Iterable
+
+from judgekit.core.final_text import join_parts
 from judgekit.models.entries import Json
+from judgekit.models.hosted import endings
 from judgekit.models.hosted.faults import CallError
-from judgekit.models.protocol import Generation, Prompt, Reply, Token
+from judgekit.models.protocol import Generation, Prompt
 
 IMPOSSIBLE = -9999.0
 """OpenAI's stand-in for a log-probability of minus infinity, which JSON cannot hold."""
@@ -42,57 +47,101 @@ def request_fields(generation: Generation, *, as_chat: bool) -> Json:
 
 
 def read_response(response: Json, request: Json) -> Json:
-    """The reply to store. A response that holds none is an error to retry."""
+    """The reply to store. Raises CallError if the response holds no answer."""
     try:
-        choice = response["choices"][0]
-        usage = response.get("usage") or {}
-        # litellm reports an aborted reply as a finished one, and keeps the truth aside.
-        native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
-        if {native, choice.get("finish_reason")} & {"error", "abort"}:
-            raise CallError(None, "The server gave up in the middle of the reply")
+        _raise_error_inside(response)
+        choice, usage = response["choices"][0], response.get("usage") or {}
+        _raise_error_inside(choice)
         fields = _read_echo(choice, usage, request["echo"]) if "echo" in request else _read(choice)
-        fields |= {
-            "model": response.get("model"),
-            "prompt_tokens": usage.get("prompt_tokens"),
-            "completion_tokens": usage.get("completion_tokens"),
-            "reasoning_tokens": (usage.get("completion_tokens_details") or {}).get(
-                "reasoning_tokens"
-            ),
-        }
+        fields |= {"model": response.get("model"), **_read_usage(usage)}
     except (LookupError, TypeError, AttributeError):
-        raise CallError(None, f"The response is no completion: {str(response)[:200]}") from None
-    return {name: value for name, value in fields.items() if value is not None}
+        raise CallError(None, f"The response is not a completion: {str(response)[:200]}") from None
+    reply = {name: value for name, value in fields.items() if value is not None}
+    ended = reply | _read_ending(choice)
+    if "echo" in request:  # Only the prompt matters, so its one new token may be empty.
+        ended["text"] = "echo"
+    if endings.ending(ended) == "broken":
+        reason = endings.finish_reason(ended)
+        is_empty = endings.is_blank(ended) and reason in (None, "stop")
+        problem = "sent an empty reply" if is_empty else f"broke off the reply ({reason})"
+        raise CallError(None, f"The server {problem}", reply=reply)
+    return reply
+
+
+def _raise_error_inside(part: Json) -> None:
+    """A gateway that has already answered 200 puts the provider's error in the body."""
+    error = part.get("error")
+    if isinstance(error, dict) and isinstance(code := error.get("code"), int) and 400 <= code < 600:
+        raise CallError(code, json.dumps(error, ensure_ascii=False))
 
 
 def _read(choice: Json) -> Json:
-    message = choice.get("message") or {"content": choice["text"]}
+    message = choice.get("message") or {"content": choice.get("text")}
     message = (message.get("provider_specific_fields") or {}) | {
         name: value for name, value in message.items() if value is not None
     }
-    if not isinstance(message.get("content", ""), str):
+    content = message.get("content")
+    if not isinstance(content, str | list | None):
         raise TypeError
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
     return {
-        "text": message.get("content"),
-        "reasoning": message.get("reasoning_content") or message.get("reasoning"),
-        "refusal": message.get("refusal"),
-        "finish_reason": choice.get("finish_reason"),
+        "text": join_parts(content) if isinstance(content, list) else content,
+        "reasoning": reasoning and join_parts(reasoning),
+        "refusal": message.get("refusal") and join_parts(message["refusal"]),
+        **_read_ending(choice),
         "logprobs": _read_logprobs(choice.get("logprobs") or {}) or None,
+    }
+
+
+def _read_ending(choice: Json) -> Json:
+    """litellm and OpenRouter report many endings as "stop", and keep the true one apart."""
+    reason = choice.get("finish_reason")
+    native = ((choice.get("provider_specific_fields") or {}) | choice).get("native_finish_reason")
+    says_more = native and endings.ending({"finish_reason": native, "text": "any"}) != (
+        endings.ending({"finish_reason": reason, "text": "any"})
+    )
+    return {"finish_reason": reason, "native_finish_reason": native if says_more else None}
+
+
+def _read_usage(usage: Json) -> Json:
+    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    if read and written is not None:
+        # Some services bill reasoning but leave it out of `completion_tokens`.
+        apart = reasoning if reasoning and reasoning > written else 0
+        written = max(written + apart, (usage.get("total_tokens") or 0) - read)
+    cached = (usage.get("prompt_tokens_details") or {}).get("cache_write_tokens")
+    return {
+        "prompt_tokens": read,
+        "completion_tokens": written,
+        "reasoning_tokens": reasoning,
+        "cache_write_tokens": cached or usage.get("cache_creation_input_tokens") or None,
     }
 
 
 def _read_logprobs(logprobs: Json) -> list[tuple[str, dict[str, float]]]:
     if logprobs.get("content"):
-        positions = [
-            (at["token"], {top["token"]: top["logprob"] for top in at.get("top_logprobs") or [at]})
+        return [
+            (
+                at["token"],
+                _summed((top["token"], top["logprob"]) for top in at.get("top_logprobs") or [at]),
+            )
             for at in logprobs["content"]
         ]
-    else:
-        tokens, alternatives = logprobs.get("tokens") or [], logprobs.get("top_logprobs") or []
-        positions = list(zip(tokens, alternatives, strict=False))
-    return [
-        (token, {text: max(value, IMPOSSIBLE) for text, value in alternatives.items()})
-        for token, alternatives in positions
-    ]
+    tokens, alternatives = logprobs.get("tokens") or [], logprobs.get("top_logprobs") or []
+    return [(token, _summed(top.items())) for token, top in zip(tokens, alternatives, strict=False)]
+
+
+def _summed(alternatives: Iterable[tuple[str, float | None]]) -> dict[str, float]:
+    """Likeliest first. Different tokens can have the same text, and their probabilities add up."""
+    totals: dict[str, float] = {}
+    for text, given in alternatives:
+        value = IMPOSSIBLE if given is None else max(given, IMPOSSIBLE)
+        if text in totals:
+            low, high = sorted((value, totals[text]))
+            value = min(0.0, high + math.log1p(math.exp(low - high)))
+        totals[text] = value
+    return dict(sorted(totals.items(), key=lambda pair: -pair[1]))
 
 
 def _read_echo(choice: Json, usage: Json, tail: int) -> Json:
@@ -104,16 +153,3 @@ def _read_echo(choice: Json, usage: Json, tail: int) -> Json:
         for token, value in zip(tokens, values, strict=False)
     ][: max(0, len(tokens) - usage.get("completion_tokens", 1))]
     return {"skipped": max(0, len(echoed) - tail), "echoed": echoed[-tail:]}
-
-
-def to_reply(stored: Json, stop: tuple[str, ...]) -> Reply:
-    text = stored.get("text") or ""
-    raw = f"<think>{stored['reasoning']}</think>{text}" if stored.get("reasoning") else text
-    if stored.get("refusal"):
-        return Reply(raw or stored["refusal"], "")
-    met_limit = stored.get("finish_reason") == "length"
-    answer = extract_answer(raw, stop, met_limit)
-    # Running on past a stop string that was not sent does not cut the answer off.
-    is_cut = answer is None or (met_limit and answer == extract_answer(raw, (), met_limit))
-    tokens = tuple(Token(*position) for position in stored.get("logprobs", ()))
-    return Reply(raw, answer, is_cut, tokens or None)

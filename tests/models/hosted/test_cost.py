@@ -7,7 +7,8 @@ from judgekit.models.protocol import Reply
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
-from tests.models.hosted.asking import OPENAI, SERVER, ask, question, questions
+from tests.models.hosted.asking import ANTHROPIC, OPENAI, SERVER, ask, question, questions
+from tests.models.hosted.shapes import anthropic, chat
 from tests.standin import DROP, StandIn
 
 DOLLAR_A_TOKEN_OUT = [f"{SERVER}=0,1000000"]
@@ -90,3 +91,30 @@ def test_a_lost_reply_may_have_been_billed(monkeypatch):
     with StandIn(lambda body: DROP) as server:
         ask(server.url, [question(max_tokens=1)], max_cost=3, price=DOLLAR_A_TOKEN_OUT)
     assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_tokens_written_to_the_providers_cache_cost_more(batch):
+    details = {"prompt_tokens_details": {"cache_write_tokens": 80_000}}
+    with StandIn(lambda body: chat("ok", read=100_000, written=10, usage=details)) as server:
+        _, session = ask(server.url, [question()], "openai/gpt-5.6", batch=batch)
+    dollars = (20_000 * 5 + 80_000 * 6.25 + 10 * 30) / 1e6
+    assert session.usage().cost_usd == pytest.approx(dollars / 2 if batch else dollars)
+
+
+def test_claudes_cache_writes_are_counted_apart_and_cost_more():
+    with StandIn(
+        lambda body: anthropic("ok", usage={"cache_creation_input_tokens": 8000})
+    ) as server:
+        _, session = ask(server.url, [question()], ANTHROPIC)
+    assert session.usage().cost_usd == pytest.approx((9 * 1 + 8000 * 1.25 + 3 * 5) / 1e6)
+
+
+@pytest.mark.parametrize("name", [SERVER, "openai/grok"])
+@pytest.mark.parametrize(
+    "usage", [{"total_tokens": 9 + 2010}, {"completion_tokens_details": {"reasoning_tokens": 2000}}]
+)
+def test_reasoning_that_is_counted_apart_is_charged(name, usage):
+    with StandIn(lambda body: chat("ok", written=10, usage=usage)) as server:
+        [reply], session = ask(server.url, [question()], name, price=f"{name}=0,1000000")
+    assert (session.usage().cost_usd, reply.cut_off) == (2010, False)

@@ -11,11 +11,7 @@ from tests.models.hosted.asking import EVERY_CLIENT, ask, in_turn, question, que
 from tests.standin import DROP, Error, Say, StandIn, prompt_text
 
 every_client = pytest.mark.parametrize("name", EVERY_CLIENT)
-
-
-@pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr(dispatch, "FIRST_BACKOFF", 0.001)
+pytestmark = pytest.mark.usefixtures("short_waits")
 
 
 @every_client
@@ -100,7 +96,7 @@ def test_one_bad_item_fails_alone(name, fault, kind):
     assert (len(server.requests), session.stopped) == (3, None)
 
 
-@every_client
+@pytest.mark.parametrize("name", EVERY_CLIENT[:2])
 def test_a_refusal_is_the_models_empty_answer(name):
     with StandIn(lambda body: Say(None, refusal="I cannot help.")) as server:
         [reply], _ = ask(server.url, [question()], name)

@@ -1,0 +1,86 @@
+"""Finding out at the first request, and not on every row, that a model refuses everything."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from judgekit.core.errors import InputError
+from judgekit.models.entries import Json
+from judgekit.models.hosted.faults import CallError
+from judgekit.models.session import Session
+
+_HEAD_START = 10.0
+"""The most seconds for which the first request is alone. A refusal comes sooner than that."""
+_REFUSALS_WHEN_RESUMED = 10
+"""In a resumed run, the requests that are left may be just those that were refused before."""
+_HARMLESS_PROMPT = "Say OK."
+
+
+class FirstRequest:
+    def __init__(self, name: str, session: Session) -> None:
+        self._name, self._session = name, session
+        self._has_started = False
+        self._others_may_start = asyncio.Event()
+        self._checking = asyncio.Lock()
+        self._refusals: list[CallError] = []
+        self.is_working = False
+        """Whether the model has accepted a request of this command."""
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """The first request goes at once. The others wait until it has ended."""
+        if self._has_started:
+            await self._others_may_start.wait()
+        else:
+            self._has_started = True
+            asyncio.get_running_loop().call_later(_HEAD_START, self.let_others_start)
+        try:
+            yield
+        except InputError as error:
+            self._session.dispatcher.stop(str(error))
+            raise
+        finally:
+            self.let_others_start()
+
+    def let_others_start(self) -> None:
+        self._others_may_start.set()
+
+    def refused(self, error: CallError) -> None:
+        if not self.is_working:
+            self._refusals.append(error)
+
+    async def check(self, body: Json, send: Callable[[Json], Awaitable[Json]]) -> None:
+        """Raise InputError if a refused body is refused with a harmless prompt too."""
+        async with self._checking:
+            if not self._has_refused(1):
+                return
+            if "prompt" in body:
+                harmless: Json = {"prompt": _HARMLESS_PROMPT}
+            else:
+                turns = [turn | {"content": _HARMLESS_PROMPT} for turn in body["messages"]]
+                harmless = {"messages": turns}
+            await self._session.dispatcher.sleep(0)
+            try:
+                await send(body | harmless)
+            except CallError as error:
+                if error.kind == "refused_request":
+                    raise self._refuses_everything() from None
+            self.is_working = True
+
+    def check_batch(self, size: int) -> None:
+        """Raise InputError if a batch had several requests, and every one was refused."""
+        if self._has_refused(max(2, size)):
+            raise self._refuses_everything()
+
+    def _has_refused(self, count: int) -> bool:
+        if self._session.ledger.accounts[self._name].cached:
+            count = max(count, _REFUSALS_WHEN_RESUMED)
+        return not self.is_working and len(self._refusals) >= count
+
+    def _refuses_everything(self) -> InputError:
+        message = (
+            f"{self._name} refused its first request ({self._refusals[0]}). The cause is not in "
+            "that item. Check the model's name, its API base, its key and its parameters."
+        )
+        self._session.dispatcher.stop(message)
+        return InputError(message)

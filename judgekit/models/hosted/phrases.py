@@ -1,0 +1,66 @@
+"""The words that services use in errors and finish reasons. To support another, add it here.
+
+Each entry is a regular expression, and letter case is ignored.
+"""
+
+import re
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+# Why a reply ended. They are tried in this order.
+ENDED_BY_FILTER = _any_of(
+    "filter|safety|guardrail|moderat|block|prohibit|policy|censor|sensitive|toxic",
+    "refusal|recitation|spii|^language$",
+)
+ENDED_BY_LIMIT = _any_of("length|max.*token|token.?limit|^limit$|context.?window")
+ENDED_BY_FAULT = _any_of(
+    "error|abort|fail|malformed|cancel|interrupt|time.?out|incomplete|unfinished",
+    "insufficient|resource|overload|unavailable|disconnect|preempt",
+)
+ENDED_NORMALLY = _any_of("stop|eos|^end|complete|finish(ed)?$|done|normal|tool|function")
+
+# What an error says of the account.
+NO_CREDIT = _any_of(
+    "insufficient_quota|credit.balance|usage.limit|spend.limit", "billing_(hard|not|error)"
+)
+NO_SIGN_IN = _any_of(
+    "missing credentials|unable to locate credentials|credentials were not found",
+    "api_key client option must be set",
+)
+DAILY_LIMIT = _any_of(r"per.?day|\bdaily")
+DAILY_QUOTA_SPENT = _any_of(r"quota_?id\W+[\w-]*PerDay")
+"""Gemini names a wait of some seconds even then, and the wait does not help."""
+PASSING_BUDGET = _any_of("in.flight")
+WAIT = _any_of(
+    r"(?:retry.?delay|(?:retry|try again).(?:in|after))\W+"
+    r"((?:\d+(?:\.\d+)? ?(?:ms|[hms])[a-z]* ?)+)"
+)
+
+# What an error says of the request.
+FILTERED = _any_of(
+    "content.?(policy|filter|management)|safety system|flagged|moderation",
+    "inappropriate content|data.?inspection|content exists risk",
+)
+TOO_LONG = _any_of(
+    "context.?(length|window|size|limit)|(prompt|input) is too long|request.too.large",
+    r"max(imum)?.model.len|exceeds the maximum number of tokens|tokens \+ .?max_new_tokens",
+    "range of input length",
+)
+WINDOW = _any_of(
+    r"(?:maximum context length is|max_model_len=(?:max_total_tokens=)?|max_new_tokens. must be <=)"
+    r" ?(\d+)"
+)
+ABOUT_SIZE = _any_of(r"token|length|too (large|long|big)|exceed|\b\d{4,6}\b")
+OUTPUT_LIMIT_MET = _any_of("(max_tokens|output limit) (was|is|has been) reached")
+"""The model ran, and its reasoning used up the limit. OpenAI can report that as an error."""
+
+# The parameters that judgekit can do without, least important first, under any service's name.
+OPTIONAL_PARAMETERS = {
+    "stop": _any_of(r"\bstop(.?(sequence|string|word))?s?\b"),
+    "logprobs": _any_of("log.?prob"),
+    "seed": _any_of(r"seed\b"),
+    "temperature": _any_of("temperature"),
+}

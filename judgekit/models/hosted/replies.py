@@ -1,0 +1,135 @@
+"""From stored replies to answers. A stored reply that is not an answer is asked for again."""
+
+from collections.abc import Callable, Sequence
+
+from judgekit.core.final_text import extract_answer
+from judgekit.models.entries import Json, request_key
+from judgekit.models.hosted import endings
+from judgekit.models.hosted.dialect import REASONING_ROOM, Dialect
+from judgekit.models.protocol import Failure, Generation, Reply, Token
+from judgekit.models.session import Session
+
+Ask = Callable[[Sequence[Json]], list[Json | Failure]]
+
+AGAIN = "asked_again"
+"""A field of the request that is never sent. It gives the new reply a key beside the old one's."""
+
+
+class Replies:
+    """The notes come from the stored replies, so a run from the cache gives them too."""
+
+    def __init__(self, name: str, session: Session, dialect: Dialect, *, may_cut: bool) -> None:
+        """`may_cut` says that the service might shorten a prompt without an error."""
+        self._name, self._session, self._dialect = name, session, dialect
+        self._may_cut = may_cut
+        self._new: set[str] = set()
+
+    def mark_new(self, request: Json) -> None:
+        """This command has asked for it, so asking again would bring the same reply."""
+        self._new.add(request_key({}, request))
+
+    def usable(self, requests: Sequence[Json], ask: Ask) -> list[Json | Failure]:
+        """For each request, the first stored reply that can be used, or else a new one."""
+        asked, outcomes = list(requests), ask(requests)
+        waiting: Sequence[int] = range(len(asked))
+        while waiting := [at for at in waiting if self._is_worth_asking(outcomes[at], asked[at])]:
+            for at in waiting:
+                asked[at] = asked[at] | {AGAIN: asked[at].get(AGAIN, 0) + 1}
+            for at, outcome in zip(waiting, ask([asked[at] for at in waiting]), strict=True):
+                old = outcomes[at]
+                assert not isinstance(old, Failure)
+                if isinstance(outcome, Failure) and self._session.options.offline:
+                    outcome = self._without_asking(old, asked[at])
+                outcomes[at] = outcome
+        return [self._unless_missing(*pair) for pair in zip(outcomes, asked, strict=True)]
+
+    def _is_worth_asking(self, stored: Json | Failure, request: Json) -> bool:
+        if isinstance(stored, Failure) or not (fault := self._fault(stored, request)):
+            return False
+        if request_key({}, request) in self._new:
+            return False
+        self._dialect.learn_from_reply(stored, request)
+        what = (
+            "--offline cannot ask again" if self._session.options.offline else "judgekit asks again"
+        )
+        self._session.note(f"Some stored replies of {self._name} {fault}. For those, {what}.")
+        return True
+
+    def _fault(self, stored: Json, request: Json) -> str | None:
+        ending = endings.ending(stored)
+        if ending == "filtered":
+            return None
+        if ending in ("broken", "doubtful"):
+            return "were empty" if endings.is_blank(stored) else "were broken off"
+        if self._is_prompt_cut(stored, request):
+            return "answered a prompt that the server had cut short"
+        is_marked_finished = ending == "cut_off" and stored.get("finish_reason") == "stop"
+        had_no_room = is_marked_finished and self._dialect.can_add_room(stored)
+        if had_no_room and endings.ran_out_while_reasoning(stored, request):
+            return "were cut off while the model was reasoning"
+        return "hold wrong log-probabilities" if endings.has_lost_probability(stored) else None
+
+    def _without_asking(self, stored: Json, request: Json) -> Json | Failure:
+        if endings.ending(stored) == "doubtful":
+            return stored | {"confirmed": True}
+        if self._is_prompt_cut(stored, request):
+            return self._unless_missing(stored, request)
+        return Failure(
+            "not_called", "The stored reply cannot be used, and --offline makes no call."
+        )
+
+    def _is_prompt_cut(self, stored: Json, request: Json) -> bool:
+        return self._may_cut and endings.was_prompt_cut(stored, request, self._name)
+
+    def _unless_missing(self, stored: Json | Failure, request: Json) -> Json | Failure:
+        if isinstance(stored, Failure):
+            return stored
+        if endings.ending(stored) == "filtered":
+            why = stored.get("refusal") or f"Its finish reason is {endings.finish_reason(stored)}."
+            return Failure("filtered", f"The provider's content filter stopped the reply. {why}")
+        if self._is_prompt_cut(stored, request):
+            self._session.note(
+                f"The server of {self._name} cut some prompts short without an error, so those "
+                "rows are missing. Give it a larger window (for Ollama, set "
+                "OLLAMA_CONTEXT_LENGTH), and run the same command again."
+            )
+            read = stored["prompt_tokens"]
+            return Failure("too_long", f"The server read only {read:,} tokens of the prompt.")
+        return stored
+
+    def read(self, stored: Json, request: Generation) -> Reply:
+        reply, name, note = to_reply(stored, request.stop), self._name, self._session.note
+        for parameter in stored.get("left_out", ()):
+            if "logprobs" not in parameter:
+                note(f"{name} does not accept the {parameter} asked for; its own default was used.")
+        sent = stored.get("sent", {})
+        if request.top_logprobs and reply.tokens is None:
+            note(f"{name} gives no log-probabilities.")
+        elif (most := sent.get("top_logprobs", sent.get("logprobs", 0))) < request.top_logprobs:
+            note(f"{name} gives the log-probabilities of only {most} alternatives for each token.")
+        if stored.get("reasoning_room"):
+            note(f"{name} reasons, so it was given up to {REASONING_ROOM:,} more tokens.")
+        if stored.get("confirmed") and not endings.is_blank(stored):
+            note(
+                f"{name} ended some replies with the unknown finish reason "
+                f"{endings.finish_reason(stored)!r}. They are taken as complete."
+            )
+        if reply.answer is None:
+            note(
+                f"{name} met its token limit before some answers began. Raise --max-tokens, "
+                "or for a judge give --judge-param max_tokens=N."
+            )
+        return reply
+
+
+def to_reply(stored: Json, stop: tuple[str, ...]) -> Reply:
+    text = stored.get("text") or ""
+    raw = f"<think>{stored['reasoning']}</think>{text}" if stored.get("reasoning") else text
+    if stored.get("refusal"):
+        return Reply(raw or stored["refusal"], "")
+    met_limit = endings.ending(stored) == "cut_off"
+    answer = extract_answer(raw, stop, met_limit)
+    # Running on past a stop string that was not sent does not cut the answer off.
+    is_cut = answer is None or (met_limit and answer == extract_answer(raw, (), met_limit))
+    tokens = tuple(Token(*position) for position in stored.get("logprobs", ()))
+    return Reply(raw, answer, is_cut, tokens or None)
