@@ -156,8 +156,8 @@ class LitellmClient:
         elif (login or (is_loopback(address) and self.provider != "azure")) and self.missing_keys():
             self._settings["api_key"] = _NO_KEY
         self._settings |= query_settings(self.provider, self._settings)
-        if self.provider in original.UNLOGGED and "client" not in self._settings:
-            self._settings["client"] = original.listening_client()
+        if self.provider.startswith("cohere"):
+            original.listen_to_cohere()
 
     def missing_keys(self) -> list[str]:
         if self._key_variable:

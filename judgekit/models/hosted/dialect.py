@@ -48,7 +48,8 @@ class Dialect:
         self._trials: dict[tuple[str, ...], _Concessions] = {}
         self._largest_total = 0
         """Of prompt and output limit together, among requests whose limit had to be lowered."""
-        self._has_replied = False
+        self._accepted_names: set[str] = set()
+        self._accepted_limit = 0
 
     def body(self, request: Json) -> Json:
         if "echo" in request:
@@ -94,7 +95,7 @@ class Dialect:
             return
         elif "max_tokens" in body.keys() - self._params and "max_completion_tokens" in error.text:
             self._limit_name = "max_completion_tokens"
-        elif not self._has_replied:
+        elif not self._accepted_names:
             for name in sorted(self._params):
                 if _is_named(name, error.text):
                     raise self._refusal(name, error)
@@ -106,14 +107,15 @@ class Dialect:
         limit = output_limit(body)
         has_room = self._sets_limit and limit > request["max_tokens"]
         # Temperature and seed change the answer, so they stay unless the error names them.
-        harmless = [name for name in self._optional(body) if name in ("stop", "logprobs")]
+        suspects = {"stop", "logprobs"} - self._accepted_names
+        harmless = [name for name in self._optional(body) if name in suspects]
         if has_room and (error.kind == "too_long" or phrases.ABOUT_SIZE.search(error.message)):
             self._try(body, most_output=2 ** ((limit - 1).bit_length() - 1))
-        elif self._has_replied or error.kind == "too_long":
+        elif error.kind == "too_long":
             return
         elif harmless:
             self._give_up(harmless[0], body, error)
-        elif has_room and limit > _SMALL_LIMIT:
+        elif has_room and limit > max(_SMALL_LIMIT, self._accepted_limit):
             self._try(body, most_output=_SMALL_LIMIT)
 
     def learn_from_reply(self, reply: Json, request: Json) -> bool:
@@ -131,7 +133,8 @@ class Dialect:
 
     def accepted(self, body: Json) -> None:
         """Whatever was given up to have this body accepted holds for other prompts too."""
-        self._has_replied = True
+        self._accepted_names |= body.keys()
+        self._accepted_limit = max(self._accepted_limit, output_limit(body))
         if (trial := self._trials.get(tuple(texts(body)))) is None:
             return
         settled = self._settled

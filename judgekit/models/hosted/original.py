@@ -3,12 +3,11 @@
 import json
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from judgekit.models.entries import Json
-
-UNLOGGED = ("cohere", "cohere_chat")
-"""For these providers, litellm does not show the response to a logging function."""
 
 _REASON_FIELDS = ("stop_reason", "stopReason", "finish_reason", "done_reason")
 _current: ContextVar["Original"] = ContextVar("original")
@@ -54,12 +53,16 @@ class Original:
         return {}
 
 
-def listening_client() -> Any:
-    """An HTTP client for litellm that gives each response to the call's `Original`."""
-    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+@cache
+def listen_to_cohere() -> None:
+    """litellm logs no response of Cohere's, so take the finish reason where it is translated."""
+    with suppress(ImportError, AttributeError):
+        module: Any = import_module("litellm.llms.cohere.chat.v2_transformation")
+        translate = module.map_finish_reason
 
-    async def keep(response: Any) -> None:
-        await response.aread()
-        _current.get().keep({"original_response": response.text})
+        def keep_and_translate(reason: str) -> Any:
+            if call := _current.get(None):
+                call.keep({"original_response": json.dumps({"finish_reason": reason})})
+            return translate(reason)
 
-    return AsyncHTTPHandler(event_hooks={"response": [keep]})
+        module.map_finish_reason = keep_and_translate

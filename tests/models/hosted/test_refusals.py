@@ -72,9 +72,9 @@ def test_one_over_long_item_does_not_take_the_room_of_the_others():
 
 
 def test_the_users_own_limit_beyond_the_window_is_an_error():
-    with StandIn(lambda body: WINDOW_ERRORS["vllm"]) as server:
-        with pytest.raises(InputError, match="'max_tokens'"):
-            ask(server.url, questions(3), params=["max_tokens=16896"])
+    refusal = WINDOW_ERRORS["vllm"]
+    with StandIn(lambda body: refusal) as server, pytest.raises(InputError, match="'max_tokens'"):
+        ask(server.url, questions(3), params=["max_tokens=16896"])
 
 
 @every_route
@@ -209,9 +209,9 @@ def test_a_named_key_is_hidden_when_the_provider_quotes_it(name, monkeypatch):
 
 @every_route
 def test_a_model_that_refuses_everything_is_an_error_in_its_own_words(route):
-    with StandIn(lambda body: Error(400, "This deployment is retired.")) as server:
-        with pytest.raises(InputError, match="This deployment is retired"):
-            ask(server.url, questions(40), **route)
+    refusal = Error(400, "This deployment is retired.")
+    with StandIn(lambda body: refusal) as server, pytest.raises(InputError, match="is retired"):
+        ask(server.url, questions(40), **route)
     if "batch" not in route:
         assert list(map(prompt_text, server.requests)) == ["Question 0", "Say OK."]
 

@@ -241,10 +241,10 @@ def test_an_old_reply_that_is_no_answer_is_asked_for_once_more_and_kept(prompt, 
 
         [failure], offline = run(offline=True)
         assert failure.kind in ("not_called", "too_long")
-        assert "--offline cannot ask again" in offline.notes[0]
+        assert "--offline cannot ask again" in str(offline.notes)
         assert (run(dry_run=True)[1].usage().requests, server.requests) == (1, [])
         [reply], session = run()
-        assert (reply.answer, "asks again" in session.notes[0]) == ("Paris", True)
+        assert (reply.answer, "asks again" in str(session.notes)) == ("Paris", True)
         assert run(offline=True)[0] == run()[0] == [reply]
     [sent] = server.requests
     assert sent.keys() == {"model", "messages", "temperature", "max_tokens"}
