@@ -98,6 +98,7 @@ def count(rows, column):
 
 def main_job(bench, name):
     job = [*bench.model(name, "frenchbench-gen", 2), "--shots", 1, *bench.judge(name)]
+    job += ["--rubric", "correctness"]  # The schema has the verdicts of this rubric.
     with bench.server():
         rows, requests = bench.score(*job)
     assert count(rows, "prediction") == count(rows, "judge") == len(rows) == 10, rows
