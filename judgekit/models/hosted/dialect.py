@@ -162,7 +162,7 @@ class Dialect:
         return [name for name in phrases.OPTIONAL_PARAMETERS if name in ours]
 
     def _give_up(self, name: str, body: Json, error: CallError) -> None:
-        count = body.get("top_logprobs", body.get("logprobs", 0)) if name == "logprobs" else 0
+        count = int(body.get("top_logprobs") or body["logprobs"]) if name == "logprobs" else 0
         named = [int(number) for number in re.findall(r"(?<![\w.-])\d+\b", error.message)]
         fewer = [number for number in named or [_FEW_ALTERNATIVES] if 2 <= number < count]
         if fewer or count > _FEW_ALTERNATIVES:

@@ -31,36 +31,33 @@ class Replies:
     def usable(self, requests: Sequence[Json], ask: Ask) -> list[Json | Failure]:
         """For each request, the first stored reply that can be used, or else a new one."""
         asked, outcomes = list(requests), ask(requests)
-        waiting: Sequence[int] = range(len(asked))
-        while waiting := [at for at in waiting if self._is_worth_asking(outcomes[at], asked[at])]:
-            for at in waiting:
+        faults = dict.fromkeys(range(len(asked)), "")
+        while faults := self._faults({at: (outcomes[at], asked[at]) for at in faults}):
+            for at in faults:
                 asked[at] = asked[at] | {AGAIN: asked[at].get(AGAIN, 0) + 1}
-            for at, outcome in zip(waiting, ask([asked[at] for at in waiting]), strict=True):
-                old = outcomes[at]
-                assert not isinstance(old, Failure)
-                if isinstance(outcome, Failure) and self._session.options.offline:
-                    outcome = self._without_asking(old, asked[at])
-                outcomes[at] = outcome
+            for at, new in zip(faults, ask([asked[at] for at in faults]), strict=True):
+                outcomes[at] = self._in_place_of(outcomes[at], new, faults[at], asked[at])
         return [self._unless_missing(*pair) for pair in zip(outcomes, asked, strict=True)]
 
-    def _is_worth_asking(self, stored: Json | Failure, request: Json) -> bool:
-        if isinstance(stored, Failure) or not (fault := self._fault(stored, request)):
-            return False
-        if request_key({}, request) in self._new:
-            return False
-        self._dialect.learn_from_reply(stored, request)
-        what = (
-            "--offline cannot ask again" if self._session.options.offline else "judgekit asks again"
-        )
-        self._session.note(f"Some stored replies of {self._name} {fault}. For those, {what}.")
-        return True
+    def _faults(self, replies: dict[int, tuple[Json | Failure, Json]]) -> dict[int, str]:
+        """What is wrong with each reply that an earlier command stored and that cannot be used."""
+        faults = {}
+        for at, (stored, request) in replies.items():
+            if isinstance(stored, Failure) or not (fault := self._fault(stored, request)):
+                continue
+            if request_key({}, request) not in self._new:
+                self._dialect.learn_from_reply(stored, request)
+                faults[at] = fault
+        return faults
 
     def _fault(self, stored: Json, request: Json) -> str | None:
         ending = endings.ending(stored)
         if ending == "filtered":
             return None
-        if ending in ("broken", "doubtful"):
-            return "were empty" if endings.is_blank(stored) else "were broken off"
+        if ending in ("broken", "doubtful") and endings.is_blank(stored):
+            return "were empty"
+        if ending == "broken":
+            return "were broken off"
         if self._is_prompt_cut(stored, request):
             return "answered a prompt that the server had cut short"
         is_marked_finished = ending == "cut_off" and stored.get("finish_reason") == "stop"
@@ -69,14 +66,18 @@ class Replies:
             return "were cut off while the model was reasoning"
         return "hold wrong log-probabilities" if endings.has_lost_probability(stored) else None
 
-    def _without_asking(self, stored: Json, request: Json) -> Json | Failure:
-        if endings.ending(stored) == "doubtful":
-            return stored | {"confirmed": True}
-        if self._is_prompt_cut(stored, request):
-            return self._unless_missing(stored, request)
-        return Failure(
-            "not_called", "The stored reply cannot be used, and --offline makes no call."
-        )
+    def _in_place_of(
+        self, old: Json | Failure, new: Json | Failure, fault: str, request: Json
+    ) -> Json | Failure:
+        assert not isinstance(old, Failure)
+        problem = f"Some stored replies of {self._name} {fault}"
+        if not (isinstance(new, Failure) and self._session.options.offline):
+            self._session.note(f"{problem}, so they are asked for again.")
+            return new
+        self._session.note(f"{problem}, and --offline cannot ask again.")
+        if endings.ending(old) == "doubtful":
+            return old | {"confirmed": True}
+        return self._unless_missing(old, request) if self._is_prompt_cut(old, request) else new
 
     def _is_prompt_cut(self, stored: Json, request: Json) -> bool:
         return self._may_cut and endings.was_prompt_cut(stored, request, self._name)
@@ -109,7 +110,8 @@ class Replies:
             note(f"{name} gives the log-probabilities of only {most} alternatives for each token.")
         if stored.get("reasoning_room"):
             note(f"{name} reasons, so it was given up to {REASONING_ROOM:,} more tokens.")
-        if stored.get("confirmed") and not endings.is_blank(stored):
+        is_doubtful = stored.get("confirmed") or endings.ending(stored) == "doubtful"
+        if is_doubtful and not endings.is_blank(stored):
             note(
                 f"{name} ended some replies with the unknown finish reason "
                 f"{endings.finish_reason(stored)!r}. They are taken as complete."

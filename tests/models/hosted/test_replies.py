@@ -244,11 +244,25 @@ def test_an_old_reply_that_is_no_answer_is_asked_for_once_more_and_kept(prompt, 
         assert "--offline cannot ask again" in str(offline.notes)
         assert (run(dry_run=True)[1].usage().requests, server.requests) == (1, [])
         [reply], session = run()
-        assert (reply.answer, "asks again" in str(session.notes)) == ("Paris", True)
+        assert (reply.answer, "asked for again" in str(session.notes)) == ("Paris", True)
         assert run(offline=True)[0] == run()[0] == [reply]
     [sent] = server.requests
     assert sent.keys() == {"model", "messages", "temperature", "max_tokens"}
     assert journal.read_text().startswith(before)
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        {"text": "Paris", "finish_reason": "fin"},
+        {"text": "Paris", "completion_tokens": 256},
+        {"text": "Paris", "logprobs": [["Paris", {"Paris": -1.2, "Lyon": -0.4}]]},
+    ],
+)
+def test_an_old_reply_that_may_be_an_answer_is_not_paid_for_again(old):
+    with StandIn() as server:
+        [reply], _ = ask(server.url, [question()], journal=old_journal(server.url, "Hello", old))
+    assert (reply.answer, server.requests) == ("Paris", [])
 
 
 def test_an_old_filtered_reply_is_missing_and_is_not_paid_for_again():
