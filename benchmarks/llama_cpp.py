@@ -78,7 +78,7 @@ class Bench:
         return self.finish(self.start(*arguments, again=again))
 
     def model(self, name, task, limit):
-        size = ["--sample", "--limit", limit, "--max-tokens", 16]
+        size = ["--limit", limit, "--max-tokens", 16]
         return ["--task", task, *size, "--model", name, "--api-base", self.url]
 
     def judge(self, name):
@@ -97,7 +97,7 @@ def count(rows, column):
 
 
 def main_job(bench, name):
-    job = [*bench.model(name, "frenchbench-gen", 2), "--shots", 1, *bench.judge(name)]
+    job = [*bench.model(name, "frenchbench-gen", 2), "--sample", "--shots", 1, *bench.judge(name)]
     job += ["--rubric", "correctness"]  # The schema has the verdicts of this rubric.
     with bench.server():
         rows, requests = bench.score(*job)
@@ -115,15 +115,21 @@ def weighted_judge(bench, name):
 
 
 def choices(bench, name):
+    (bench.folder / "reviews.csv").write_text("text,liked\nI loved it.,1\nIt was awful.,0\n")
+    task = {"kind": "choice", "data": "reviews.csv", "template": "Review: {text}\nSentiment:"}
+    task |= {"instruction": "Say positive or negative.", "label": "liked"}
+    task |= {"labels": {0: "negative", 1: "positive"}}
+    (bench.folder / "reviews.yaml").write_text(json.dumps(task))
     with bench.server():
-        rows, _ = bench.score(*bench.model(name, "frenchbench-grammar", 3), "--shots", 1)
-    assert count(rows, "prediction") == 3, rows
-    return f"3 answers, {count(rows, 'log_likelihoods')} of them by likelihood"
+        rows, _ = bench.score(*bench.model(name, bench.folder / "reviews.yaml", 2))
+    assert (count(rows, "prediction"), count(rows, "log_likelihoods")) == (2, 0), rows
+    return f"generated {[row['prediction'] for row in rows]}"
 
 
 def base_model(bench, name):
+    job = [*bench.model(name, "frenchbench-trivia", 3), "--sample", "--no-chat"]
     with bench.server():
-        rows, _ = bench.score(*bench.model(name, "frenchbench-trivia", 3), "--no-chat")
+        rows, _ = bench.score(*job)
     assert count(rows, "prediction") == 3, rows
     return f"answers {[row['prediction'] for row in rows]}"
 
@@ -139,15 +145,20 @@ def over_long_item(bench, name):
 
 def still_loading(bench, name):
     """The model loads in a moment, so the server is paused while it does."""
-    with bench.server(until=(503,)) as server:
-        server.send_signal(signal.SIGSTOP)
-        run = bench.start(*bench.answers(["Paris", "Lyon"]), *bench.judge(name))
-        with suppress(subprocess.TimeoutExpired):
-            run.wait(20)  # By then, the first request is waiting for the server.
-        server.send_signal(signal.SIGCONT)
-        rows, _ = bench.finish(run)
-    assert count(rows, "judge") == 2, rows
-    return "both rows are judged"
+
+    def judged(attempts, status):
+        with bench.server(until=(503,)) as server:
+            server.send_signal(signal.SIGSTOP)
+            job = [*bench.answers(["Paris"]), *bench.judge(name), "--attempts", attempts]
+            run = bench.start(*job)
+            with suppress(subprocess.TimeoutExpired):
+                run.wait(25)  # By then, the request is waiting for the server.
+            server.send_signal(signal.SIGCONT)
+            return bench.finish(run, status)[0]
+
+    judged(1, status=3)  # This shows that the first request does meet a loading server.
+    assert count(judged(8, status=0), "judge") == 1
+    return "the first attempt is refused, and a later one gets the verdict"
 
 
 def killed(bench, name):
