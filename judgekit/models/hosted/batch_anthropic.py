@@ -113,7 +113,9 @@ class AnthropicBatches:
             self._litellm.ModelResponse(),
             json_mode="response_format" in body and self._direct.translate(body).get("json_mode"),
         )
-        return dict(response.model_dump(warnings=False))
+        translated: Json = response.model_dump(warnings=False)
+        translated["choices"][0]["native_finish_reason"] = result["message"].get("stop_reason")
+        return translated
 
     async def close(self) -> None:
         await self._sdk.close()

@@ -7,9 +7,9 @@ from judgekit.models.protocol import Reply
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
 from judgekit.options.calls import CallOptions
-from tests.models.hosted.asking import ANTHROPIC, OPENAI, SERVER, ask, question, questions
+from tests.models.hosted.asking import ANTHROPIC, OPENAI, SERVER, ask, in_turn, question, questions
 from tests.models.hosted.shapes import anthropic, chat
-from tests.standin import DROP, StandIn
+from tests.standin import DROP, Say, StandIn
 
 DOLLAR_A_TOKEN_OUT = [f"{SERVER}=0,1000000"]
 
@@ -118,3 +118,10 @@ def test_reasoning_that_is_counted_apart_is_charged(name, usage):
     with StandIn(lambda body: chat("ok", written=10, usage=usage)) as server:
         [reply], session = ask(server.url, [question()], name, price=f"{name}=0,1000000")
     assert (session.usage().cost_usd, reply.cut_off) == (2010, False)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_reply_that_was_broken_off_is_charged(batch, short_waits):
+    with StandIn(in_turn(Say("one two", "aborted"), "one two three")) as server:
+        _, session = ask(server.url, [question()], OPENAI, batch=batch)
+    assert session.usage().models[0].completion_tokens == 2 + 3
