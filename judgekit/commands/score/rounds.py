@@ -1,7 +1,6 @@
 """Asking one judge in rounds, for `--precision`."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -73,9 +72,13 @@ class Rounds:
             if in_batches or widest <= precision or widest < NARROWING_TO_SHOW * self._shown:
                 self._show(half_widths)
 
+        # The systems take turns, so that a round that is stopped has served them all alike.
+        turn = np.zeros(len(self.table))
+        for system in each:
+            turn[system.rows] = np.arange(len(system.rows))
         sizes = judge_in_rounds(
             each,
-            self._round,
+            lambda rows: self._round(rows[np.argsort(turn[rows], kind="stable")]),
             precision,
             drawn=[system.leading(drawn) for system in each],
             large_steps=in_batches,
@@ -135,7 +138,7 @@ class Rounds:
         Equal answers to one question share a call, which counts for the first system to give it.
         """
         rubric, table = self.judge.rubric, self.table
-        names: Sequence[str] = [*rubric.columns(), *["prediction"] * rubric.shows_answer]
+        names = [*rubric.columns(), *["prediction"] * rubric.shows_answer]
         shown = zip(*(map(texts_of, table.get(name)) for name in names), strict=True)
         owners: dict[object, str | None] = {}
         for row, texts in enumerate(shown):

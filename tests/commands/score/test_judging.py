@@ -130,6 +130,14 @@ def test_a_stopped_run_has_honest_intervals_and_ends_as_if_it_had_not_stopped(se
     assert judged(finished) == judged(served.score(rows, precision=0.07, out="at once"))
 
 
+def test_a_first_round_that_is_stopped_gives_every_system_an_estimate(served):
+    rows = answers(40)
+    served.respond = lambda body: "word " * 200 + fair(body)
+    stopped = served.score(rows, precision=0.07, price="server/j=0,1000", max_cost=2.5)
+    assert [3 < score.n < 10 for score in judged(stopped).values()] == [True, True]
+    assert_within(stopped, rows, 1)
+
+
 @pytest.mark.parametrize("sampling", [{"precision": 0.1}, {"judge_sample": 80}])
 def test_verdicts_on_the_old_items_are_kept_and_do_not_outweigh_new_items(served, sampling):
     old = answers(100, [("a", 0.95)])
