@@ -106,6 +106,10 @@ class Application:
             answer = (final_text(reply["text"]) or "").strip()
             turn.row.update(prediction=answer, reply=reply["text"], latency=reply["seconds"])
             turn.row.update(read_answer(turn, answer))
+            if answer in (labels := turn.unit.wording.labels) and "predicted_label" in turn.row:
+                # A classifier may return the label as the data spells it, in place of its word.
+                is_word = answer.casefold() in map(str.casefold, labels.values())
+                turn.row.update({} if is_word else {"predicted_label": answer})
             # A function may return what it was given, beside its own columns.
             own = {n: v for n, v in reply["columns"].items() if n not in request or request[n] != v}
             returned.append((turn, own))
@@ -175,8 +179,9 @@ def _read(value: Any) -> Json:
     is_row = isinstance(value, Mapping) and "prediction" in value
     columns = as_json(dict(value)) if is_row else {}
     answer = value["prediction"] if is_row else value
-    # An entity task's answer is JSON, which the function may give as `prediction` unwritten.
-    if not isinstance(answer, str | Number | list | dict if is_row else str | Number):
+    # An entity task's answer is JSON, which the function may give as a dictionary in `prediction`.
+    kinds = str | Number | list | dict if is_row else str | Number
+    if not isinstance(answer, kinds) or as_json(answer) is None:
         found = f"a dictionary with the keys {list(value)}" if isinstance(answer, Mapping) else None
         raise TypeError(
             f"the function's answer is {found or repr(answer)[:60]}. Return a text, or a "

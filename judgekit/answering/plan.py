@@ -29,11 +29,11 @@ LM_EVAL = "lm-eval"
 @dataclass(frozen=True)
 class Plan:
     task: Task
-    """With the run's shots, token limit, iterations and wording in place of its defaults."""
+    """The task, with the run's shots, token limit, iterations and wording in place of its own."""
     splits: Splits
     items: list[Item]
     wording: str
-    """Whose wording, and which, for the signature."""
+    """How the signature names the wording: its author and its hash."""
     seed: int
     resamples_test: bool
 
@@ -51,7 +51,7 @@ class Plan:
 
     @property
     def data_hash(self) -> str:
-        """Of the whole test split, so that runs with different limits can be compared."""
+        """The hash of the whole test split, so that runs with different limits can be compared."""
         return self.splits.hashes[self.task.data.test][:8]
 
     @property
@@ -64,7 +64,7 @@ class Plan:
         return kept_columns(self.task, self.splits.test)
 
     def units(self) -> list["Unit"]:
-        """One a template, or one an iteration. An item drawn twice is asked once."""
+        """A unit for each template or iteration. An item that is drawn twice is asked once."""
         wordings = self.task.wordings()
         if self.task.iterations is None:
             return [Unit(self, wording, self.items, name) for name, wording in wordings.items()]

@@ -30,7 +30,7 @@ class System(Protocol):
     def describe(self) -> dict[str, Any]: ...
 
     def signature(self, plan: Plan) -> Signature:
-        """How the task is put to it, before its own parameters change anything."""
+        """How the system is asked, apart from its own parameters."""
 
     def check(self, plan: Plan) -> None: ...
 
@@ -84,10 +84,11 @@ def answer_all(
         rows = answer_on_cluster(work, session, options, cluster)
     elif cluster.ray:
         raise InputError("--ray spreads the work of local models, and the run has none. Remove it.")
-    # System by system, so that a local model's weights are loaded once.
+    # One system after another, so that a local model's weights are loaded only once.
     for system in (system for system in systems if system not in remote):
         for plan in plans:
-            # A local model shares one unit's prefix; a hosted one keeps more calls in flight.
+            # A local model reuses the prefix that one unit's prompts share. A hosted model gets
+            # all the units at once, so that more calls run at the same time.
             own = units(system, plan)
             for group in filter(None, [[unit] for unit in own] if system.is_local else [own]):
                 variant = group[0].variant if len(group) == 1 else None

@@ -74,15 +74,14 @@ class _File:
             self.imported |= {name: sys.modules.pop(name) for name in new}
 
     def _is_beside(self, name: str) -> bool:
-        """Whether the module is Python source in the file's folder, and no installed package."""
-        top = self.path.parent / name.partition(".")[0]
+        """Whether the module is Python source under the file's folder, and no installed package."""
         spec = getattr(sys.modules[name], "__dict__", {}).get("__spec__")
         places = [spec.origin] if spec and spec.origin else spec and spec.submodule_search_locations
-        return any(
-            (place == f"{top}.py" or Path(place).is_relative_to(top))
-            and Path(place).suffix in (".py", "")
-            and not place.startswith(_OURS)
-            for place in places or ()
+        return name.partition(".")[0] not in {"judgekit", *sys.stdlib_module_names} and any(
+            place.is_relative_to(self.path.parent)
+            and place.suffix in (".py", "")
+            and {"site-packages", "dist-packages"}.isdisjoint(place.parts)
+            for place in map(Path, places or ())
         )
 
 

@@ -87,8 +87,8 @@ _EMPTY_ANSWER = Judgement(0.0, "The answer is empty.")
 
 
 def average(parts: Mapping[str, Sequence[Judgement]]) -> list[Judgement]:
-    """Each row's mean over the parts. It is missing if any part is, as a mean over fewer judges
-    or criteria would be another measure under the same name."""
+    """Each row's mean over the judges or criteria. It is missing if any of them is missing,
+    because a mean over fewer would be another measure under the same name."""
     if len(parts) == 1:
         return list(*parts.values())
     rows = zip(*parts.values(), strict=True)
@@ -102,7 +102,7 @@ def _mean(parts: Mapping[str, Judgement]) -> Judgement:
     reason = joined({name: part.reason for name, part in parts.items()})
     reply = joined({name: part.reply for name, part in parts.items()})
     if failed := [part for part in parts.values() if part.score is None]:
-        # A part that running again can fill comes first, so that the run counts as incomplete.
+        # Report a temporary failure before any other, so that the run counts as incomplete.
         return replace(max(failed, key=lambda part: part.is_temporary), reason=reason, reply=reply)
     total = sum(part.score or 0.0 for part in parts.values())
     return Judgement(round(total / len(parts), 12), reason, reply)

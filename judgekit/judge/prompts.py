@@ -31,7 +31,7 @@ _STATEMENTS = {
 
 
 def texts_of(value: Any) -> list[str]:
-    """A cell's texts, blank ones left out: several for a list, none for a missing value."""
+    """A cell's texts that are not blank. A list gives several, and a missing value gives none."""
     values = value if isinstance(value, list | tuple) else [value]
     return [str(item) for item in values if item is not None and str(item).strip()]
 
@@ -100,7 +100,7 @@ def _fill_blocks(rubric: Rubric, row: Mapping[str, Any]) -> str:
 
 
 def _unused_suffix(data: str, tags: Mapping[str, str]) -> str:
-    """An ending for the tags that the data does not use, so it need not be altered to stay in."""
+    """A suffix that makes our tags differ from any in the data, which then stays unchanged."""
     if "<" not in data:
         return ""
     used = re.findall(rf"<\s*/?\s*(?:{'|'.join(tags.values())})(?:-(\d+))?", data, re.I)

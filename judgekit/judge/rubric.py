@@ -47,7 +47,7 @@ class Rubric(Record):
     optional: list[str] = []
     """Columns that are left out of the prompt where a row lacks them."""
     verbatim: bool = False
-    """Send the prompt as written, with no blocks and no closing request, as a paper had it."""
+    """Send the prompt as written, with no tags and no closing request, to repeat a paper's."""
     local: LocalWording | None = None
     shows_answer: bool = True
     """False for a rubric that grades other columns alone, such as what was retrieved."""

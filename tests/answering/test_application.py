@@ -1,5 +1,6 @@
 import asyncio
 import json
+import sys
 import threading
 import time
 from pathlib import Path
@@ -133,7 +134,7 @@ def test_the_run_stops_with_the_traceback_if_the_first_items_all_fail(cli):
     assert "function_calls" not in done.stderr
 
 
-@pytest.mark.parametrize("value", [None, {"answer": "1"}, {"prediction": None}, iter("ab")])
+@pytest.mark.parametrize("value", [None, {"answer": "1"}, {"prediction": None}, iter("ab"), np.nan])
 def test_a_value_that_is_no_answer_is_explained(value):
     with pytest.raises(InputError, match='has the text under "prediction"'):
         score(lambda item: value)
@@ -176,6 +177,8 @@ def test_choices_and_entities_are_read_as_from_a_model():
         return "It is odd." if int(item["answer"]) % 2 else "Even"
 
     assert by_metric(score(parity, PARITY))["accuracy"].value == 1
+    as_in_data = judgekit.score(task="task.yaml", model=lambda item: int(item["answer"]) % 2 == 1)
+    assert by_metric(as_in_data)["accuracy"].value == 1
     write_rows("ner.jsonl", [{"tokens": ["Ada", "sang"], "tags": ["B-PER", "O"]}])
     Path("ner.yaml").write_text(
         "kind: entities\ndata: ner.jsonl\ntemplate: '{tokens}'\nlabels: {PER: person}"
@@ -201,14 +204,16 @@ def test_returned_columns_cannot_replace_judgekits_own():
     assert "prompt" not in row
 
 
-def test_edited_modules_and_files_are_never_answered_from_stored_results():
+def test_edited_modules_and_files_are_never_answered_from_stored_results(monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
     Path("app.py").write_text(
-        "import pathlib, parts.first\nEND = pathlib.Path('end.txt').read_text()\n"
+        "import pathlib, sys\nsys.path.append(str(pathlib.Path('src').resolve()))\n"
+        "import parts.first\nEND = pathlib.Path('end.txt').read_text()\n"
         "def answer(item):\n    import second\n    return parts.first.A + second.B + END\n"
     )
-    Path("parts").mkdir()
+    Path("src/parts").mkdir(parents=True)
     for text in ("abc", "xbc", "xyc", "xyz"):
-        Path("parts/first.py").write_text(f"A = '{text[0]}'")
+        Path("src/parts/first.py").write_text(f"A = '{text[0]}'")
         Path("second.py").write_text(f"B = '{text[1]}'")
         Path("end.txt").write_text(text[2])
         score(APP, size=2)
