@@ -22,7 +22,7 @@ COMMANDS = {
     "audit": "Test a judge for noise and bias on a sample of your answers.",
     "report": "Write an HTML report on runs or answers files. It works offline.",
     "label": "Rate a sample of a run's answers, without seeing the system or verdict.",
-    "tasks": "List the tasks, or show one with its prompt.",
+    "tasks": "List the tasks, show one with its prompt, or check that their data loads.",
     "cache": "Show, clear, export or import the cached replies of models.",
 }
 

@@ -1,5 +1,6 @@
 """`judgekit.score`: answer, measure, judge, and say whether ROUGE tracks the judge."""
 
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from judgekit.commands.score.judging import Judging
 from judgekit.commands.score.starting import grow_run, start_run
 from judgekit.commands.score.summary import summarise
 from judgekit.commands.score.work import Work
-from judgekit.core.errors import InputError
 from judgekit.core.table import Table
 from judgekit.core.terminal import tell
 from judgekit.core.writing import write_json, write_jsonl
@@ -96,14 +96,9 @@ def _try_one_item(work: Work, judging: Judging) -> None:
         lacking = [i for i in unit.items if (plan.task.name, system.name, i.id) not in held]
         for item in [i for i in lacking if i.id in sampled][:1] or lacking[:1]:
             rows += system.answer([unit.only(item)], "")
-    for row in rows:
-        if row.get("failure") == "refused request":
-            raise InputError(f"{row['system']} refused its first request: {row['failure_detail']}")
     rows = [row for row in rows if row["id"] in sampled and row["prediction"] is not None]
     for judge in work.judges.get(plan.task.name, ()) if rows else ():
-        judged = judge.grade(Table.from_rows(rows), "")
-        if "refused request" in judged.columns[f"{judge.name}_failure"]:
-            raise InputError(f"The judge refused its first request. {' '.join(judged.notes)}")
+        judge.grade(Table.from_rows(rows), "")
 
 
 def _answers(work: Work, session: Session, options: ScoreOptions) -> dict[str, Table]:
@@ -124,13 +119,17 @@ def _answers(work: Work, session: Session, options: ScoreOptions) -> dict[str, T
 
 def _judge(tables: dict[str, Table], work: Work, judging: Judging) -> int:
     """Add the judges' columns to the tables. Returns how many verdicts are still to come."""
-    unjudged = 0
+    unjudged, notes = 0, defaultdict(list)
     for task, judges in work.judges.items():
         for judge in judges:
             judged = judging.judge(judge, tables[task], task)
             tables[task] = Table(tables[task].columns | judged.columns)
-            work.notes += [] if judging.dry_run else judged.notes
+            for note in () if judging.dry_run else dict.fromkeys(judged.notes):
+                notes[note].append(task)
             unjudged += judged.temporary
+    for note, tasks in notes.items():
+        is_general = set(tasks) == set(work.judges) or note.startswith(f"{tasks[0]}: ")
+        work.notes += [note] if is_general else [f"{task}: {note}" for task in tasks]
     return unjudged
 
 
