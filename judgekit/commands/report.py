@@ -1,56 +1,140 @@
-"""A report on any sources: what a run has not already scored is scored on the spot."""
+"""A report on any sources. What a run has not already scored is scored on the spot."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
 from itertools import product
 from pathlib import Path
 
+from judgekit.commands.agree import check_directions, declare_metrics
+from judgekit.commands.unused_options import no_effect
 from judgekit.core.errors import InputError
-from judgekit.core.records import Score, Usage
+from judgekit.core.records import Score, Slice
 from judgekit.core.signature import Signature
 from judgekit.core.table import Table
-from judgekit.core.task_info import TaskInfo
-from judgekit.findings.agree import DEFAULT_METRIC, find_agreement
-from judgekit.findings.people import find_people, read_labels
+from judgekit.core.writing import check_replaceable
+from judgekit.findings.agree import DEFAULT_METRIC, agreement_of
+from judgekit.findings.people import judges_against_people
 from judgekit.findings.results import Agreement, People
-from judgekit.options.agree import AgreeOptions
+from judgekit.metrics.metric import role_of
+from judgekit.options.agree import VerdictOptions
 from judgekit.options.report import ReportOptions
-from judgekit.report.page.writing import write_report
-from judgekit.runs.labels import is_human
+from judgekit.report.page.notes import no_match_warning
+from judgekit.report.page.writing import is_report, write_report
+from judgekit.runs.caveats import caveats
+from judgekit.runs.folder import REPORT
 from judgekit.runs.opening import join_sources, read_each
+from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
-from judgekit.runs.task_rows import TaskRows
-from judgekit.tasks.schema import DEFAULT_METRICS
+from judgekit.runs.saved_answers import prepare_saved
+from judgekit.runs.suites import suite_scores
+from judgekit.runs.task_rows import TaskRows, check_by
+from judgekit.tasks.catalogue import find_tasks
 
 _TARGETS = ("judge", "human")
 
 
 def report_on(options: ReportOptions) -> tuple[Path, list[str]]:
-    """Write the report. Returns where, and notes on how the sources were read."""
-    sources = read_each(options.sources, options)
-    source = join_sources(sources)
-    path = Path(options.out or (source.folder or Path()) / "report.html")
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--out names the page, as in --out report.html, not {path}.")
-    tasks = source.by_task()
-    scored = [_score_task(source, rows, options) for rows in tasks.values()]
-    source.notes += [note for rows in tasks.values() for note in rows.notes]
-    agreement = [found for part in scored for found in _agreement(part, options)]
+    """Write the report. Returns its path, and notes for the terminal."""
+    metrics, functions = read_metrics(options.metric)
+    check_directions(options.lower_is_better, [*metrics, options.target or "judge"])
+    source = join_sources(read_each(options.sources, options))
+    path = _page_path(options.out or (source.folder or Path()) / REPORT)
+    if not options.changed("seed"):
+        options = replace(options, seed=source.settings.get("seed") or 0)
+    source = _with_tasks(source, options.task, [*metrics], [one.name for one in functions])
+    tasks = list(source.by_task().values())
+    for rows in tasks:
+        declare_metrics(rows, functions, options.lower_is_better)
+    run = _scored(source, tasks, metrics, options)
+    agreement = [found for rows in tasks for found in _agreement(run, rows, metrics, options)]
     if options.target and not agreement:
         raise InputError(
-            f"{source.name} has no {options.target!r} scores to hold a metric against. "
+            f"{source.name} has no {options.target!r} scores to compare a metric with. "
             f"Its numeric columns are: {', '.join(source.table.numeric_columns()) or 'none'}."
         )
-    whole = replace(
+    people = [found for rows in tasks for found in judges_against_people(rows, options)]
+    write_report(run, agreement, path, people, options.title)
+    return path, [*run.notes, *no_match_warning(run), *_unused(options, agreement, people)]
+
+
+def _page_path(given: str | Path) -> Path:
+    path = Path(given).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out names the page, as in --out report.html, not {path}.")
+    return check_replaceable(path, "a judgekit report", is_report)
+
+
+def _with_tasks(source: Run, named: Sequence[str], metrics: list[str], own: list[str]) -> Run:
+    """Answers files get their language, metrics and label words as they do in `score`."""
+    is_of_runs = all(part.folder for part in source.parts or [source])
+    if not named and (is_of_runs or "prediction" not in source.table):
+        return replace(source, tasks={task: source.task(task) for task in source.table["task"]})
+    computed = [name for name in metrics if name in own or name not in source.table]
+    ready, _ = prepare_saved(source, find_tasks(named), computed, limit=None, judged=True)
+    if not is_of_runs:
+        tables = ready.table.split("task").items()
+        ready.notes = ready.notes + [n for t, own in tables for n in caveats(own, ready.task(t))]
+    return ready
+
+
+def _scored(source: Run, tasks: list[TaskRows], metrics: list[str], options: ReportOptions) -> Run:
+    """The source with every score and slice of the page, and a column for each metric."""
+    for column in options.by:
+        check_by(column, [rows.table for rows in tasks])
+    scores, slices, tables = [], [], []
+    for rows in tasks:
+        names = _score_names(source, rows, metrics, options.target)
+        scores += rows.scores(names, options.seed) if names else []
+        slices += _slices(source, rows, names, options)
+        added = rows.computed_columns([name for name in names if rows.has(name)])
+        tables.append(Table(rows.table.columns | added))
+    _refuse_mixed_judges(scores)
+    averaged = dict.fromkeys([*options.task, *(score.task for score in source.scores)])
+    # A suite keeps all of its tasks, so that the average of a part does not pass for the whole.
+    known = [*source.tasks.values(), *(i for p in source.parts for i in p.tasks.values())]
+    known += [task.info() for task in find_tasks(options.task)]
+    suites = {s: list({info.name: None for info in known if s in info.suites}) for s in averaged}
+    averages, notes = suite_scores({s: own for s, own in suites.items() if own}, scores)
+    notes = [*source.notes, *(note for rows in tasks for note in rows.notes), *notes]
+    return replace(
         source,
-        table=Table.join([part.table for part in scored]),
-        scores=[score for part in scored for score in part.scores]
-        + [score for score in source.scores if score.task not in tasks],
-        usage=source.usage or _total_usage(sources),
+        table=Table.join(tables),
+        scores=scores + averages,
+        slices=slices,
+        notes=list(dict.fromkeys(notes)),
+        settings=source.settings | {"seed": options.seed},
     )
-    _refuse_mixed_judges(whole.scores)
-    people = [found for part in scored for found in _people(part, options)]
-    write_report(whole, agreement, path, people, options.title)
-    return path, source.notes
+
+
+def _score_names(source: Run, rows: TaskRows, metrics: list[str], target: str | None) -> list[str]:
+    """The named metrics, or else the run's, or else the task's. Judges and people come last."""
+    columns = rows.table.numeric_columns()
+    stored = sorted(
+        (s for s in source.scores if s.task == rows.info.name), key=lambda s: -s.primary
+    )
+    names = metrics or [score.metric for score in stored]
+    if not names:
+        of_other_tools = [name for name in columns if name.startswith(("lm_eval_", "inspect_"))]
+        names = rows.info.metrics + of_other_tools if rows.info.metrics else columns
+    judges = [name for name in columns if role_of(name) == "judge" and (metrics or not stored)]
+    last = [name for name in (target, "judge", *judges, "human") if name in columns]
+    is_computed = target and target not in columns and rows.has(target)
+    return list(dict.fromkeys([*names, *last, *([target] if target and is_computed else [])]))
+
+
+def _slices(source: Run, rows: TaskRows, names: list[str], options: ReportOptions) -> list[Slice]:
+    """By the columns of `--by`, and by those that the runs were scored with."""
+    stored = [s for p in source.parts or [source] for s in p.slices if s.task == rows.info.name]
+    is_current = not (source.parts or options.changed("metric", "target", "lower_is_better"))
+    found = []
+    for column in dict.fromkeys([*(one.column for one in stored), *options.by]):
+        if is_current and (own := [one for one in stored if one.column == column]):
+            found += own
+        elif column in rows.table:
+            found += rows.slices([name for name in names if rows.has(name)], column, options.seed)
+        else:
+            rows.notes.append(f"{rows.info.name}: there is no {column} column to split it by.")
+    return found
 
 
 def _refuse_mixed_judges(scores: list[Score]) -> None:
@@ -58,7 +142,7 @@ def _refuse_mixed_judges(scores: list[Score]) -> None:
     for score in scores:
         other = first.setdefault((score.task, score.metric), score)
         # Systems may be asked in different ways, but two judges are never one scale.
-        if score.metric == "judge" and _judge_of(other) != _judge_of(score):
+        if role_of(score.metric) == "judge" and _judge_of(other) != _judge_of(score):
             raise InputError(
                 f"{other.system} and {score.system} were judged differently on {score.task}: "
                 f"{_judge_of(other)} and {_judge_of(score)}. Report on each alone."
@@ -70,52 +154,39 @@ def _judge_of(score: Score) -> str:
     return "|".join(f"{key}:{parts[key]}" for key in ("judge", "rubric", "column") if key in parts)
 
 
-def _score_task(source: Run, rows: TaskRows, options: ReportOptions) -> Run:
-    """One task's rows with a column for each metric, and its scores."""
-    of_runs = [name for _, name in rows.stored]
-    names = list(options.metric) or of_runs or _default_metrics(rows.table, rows.info)
-    names += [name for name in (options.target, *_TARGETS) if name in rows.table.numeric_columns()]
-    names = list(dict.fromkeys(names))
-    scores = rows.scores(names, options.seed)
-    added = rows.computed_columns([name for name in names if rows.has(name)])
-    return replace(source, table=Table(rows.table.columns | added), scores=scores)
-
-
-def _default_metrics(table: Table, info: TaskInfo) -> list[str]:
-    columns = table.numeric_columns()
-    if "prediction" not in table or not ("references" in table or "gold_label" in table):
-        return columns
-    built_in = info.metrics or DEFAULT_METRICS[info.kind]
-    return built_in + [name for name in columns if name.startswith(("lm_eval_", "inspect_"))]
-
-
-def _agreement(source: Run, options: ReportOptions) -> list[Agreement]:
-    table = source.table
-    scored = [score.metric for score in source.scores if score.metric in table]
-    is_text = "references" in table and source.task(table["task"][0]).kind == "generation"
-    if is_text and "prediction" in table and not options.metric:
-        # Rebuilding a run's report must not change the question that it answers.
-        of_run = [n for n in source.settings.get("metric", ()) if n in table and n != "judge"]
-        scored = [*of_run, DEFAULT_METRIC, *scored]
+def _agreement(
+    run: Run, rows: TaskRows, named: list[str], options: ReportOptions
+) -> Iterator[Agreement]:
+    """The first metric that scores single answers, against the target."""
+    table = rows.table
+    scored = list(dict.fromkeys(s.metric for s in run.scores if s.task == rows.info.name))
+    measured = rows.measure([name for name in scored if rows.has(name)])
+    scored = [name for name, own in measured.items() if own.per_row is not None]
+    is_text = "prediction" in table and any(table.get("references"))
+    if is_text and not named and (rows.info.kind == "generation" or "judge" in table):
+        # A run's report asks the same question when it is built again.
+        of_run = [name for name in run.settings.get("metric", ()) if name in scored]
+        scored = [*(name for name in of_run if name != "judge"), DEFAULT_METRIC, *scored]
     # People are what other scores stand in for, unless they are named as the metric.
-    metrics = [name for name in scored if name in options.metric or not is_human(name)]
-    targets = [options.target] if options.target else [name for name in _TARGETS if name in table]
+    metrics = [name for name in scored if name in named or role_of(name) != "human"]
+    targets = [
+        name for name in ([options.target] if options.target else _TARGETS) if name in measured
+    ]
     for metric, target in product(metrics, targets):
-        if metric != target:
-            return find_agreement(source, metric, target, options)
+        is_own_part = role_of(metric) == role_of(target) == "judge" and metric not in named
+        if metric != target and not is_own_part:
+            yield agreement_of(rows, metric, target, options)
+            return
+
+
+def _unused(options: ReportOptions, agreement: list[Agreement], people: list[People]) -> list[str]:
+    if not agreement:
+        spared = ("seed", "draws", "resample") if people else ("seed",)
+        names = [one.name for one in fields(VerdictOptions) if one.name not in spared]
+        return no_effect(
+            options, names, "there is no judge or human score to compare a metric with"
+        )
+    if all(len(one.systems) < 2 for one in agreement):
+        between_systems = "min_ranking", "max_offset", "max_shift"
+        return no_effect(options, between_systems, "there is only one system")
     return []
-
-
-def _people(source: Run, options: ReportOptions) -> list[People]:
-    [scores] = source.by_task().values()
-    if "judge" not in scores.table:
-        return []
-    same = AgreeOptions(
-        source=source, resample=options.resample, draws=options.draws, seed=options.seed
-    )
-    return [one for one in find_people(scores, read_labels(scores), ["judge"], same) if one.judge]
-
-
-def _total_usage(sources: list[Run]) -> Usage | None:
-    parts = [source.usage for source in sources if source.usage]
-    return Usage.of([model for part in parts for model in part.models]) if parts else None

@@ -13,12 +13,36 @@ from judgekit.options.reading import ReadOptions
 class ReportOptions(ReadOptions, VerdictOptions):
     sources: Any = argument("Run folders or answers files.", metavar="SOURCE...", repeated=True)
     out: PathLike | None = option(
-        None, "Default: report.html, in the folder if the source is one run.", metavar="FILE"
+        None,
+        "The page to write. Default: report.html, in the run's folder if the source is one run.",
+        metavar="FILE",
     )
-    metric: Sequence[str] = option(
-        (), "A column or a built-in metric. The first is held against the target.", metavar="NAME"
+    task: Sequence[str] = option(
+        (),
+        "The task or suite that the answers are for. It supplies the language, the metrics and "
+        "the label words, and downloads nothing.",
+        metavar="NAME",
+    )
+    metric: Sequence[Any] = option(
+        (),
+        "A score to show: a column, a built-in metric or python/FILE.py:FUNCTION. The first is "
+        "compared with the target.",
+        metavar="NAME",
+        keeps="objects",
     )
     target: str | None = option(
-        None, "What the metric should stand in for. Default: judge, else human.", metavar="NAME"
+        None,
+        "The score that the metric should stand in for. Default: judge, or else human.",
+        metavar="NAME",
     )
-    title: str | None = option(None, "Default: the sources' names.", metavar="TEXT")
+    lower_is_better: Sequence[str] = option(
+        (), "A metric or target of your own in which a lower number is better.", metavar="NAME"
+    )
+    by: Sequence[str] = option(
+        (),
+        "Also show the scores of each group of rows that share a value in this column.",
+        metavar="COLUMN",
+    )
+    title: str | None = option(
+        None, "The page's title. Default: the sources' names.", metavar="TEXT"
+    )

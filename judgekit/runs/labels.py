@@ -48,10 +48,6 @@ Labels = dict[tuple[str, str | None], Label]
 """One rater's labels by answer key and criterion, oldest first."""
 
 
-def is_human(column: str) -> bool:
-    return role_of(column) == "human"
-
-
 def answer_keys(
     table: Table, rows: Sequence[int], further: Sequence[str] = _IN_THE_KEY_IF_FILLED
 ) -> list[str]:

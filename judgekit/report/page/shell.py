@@ -1,11 +1,11 @@
-"""A self-contained page: a template with its style, script and data, and leave to load nothing."""
+"""A page in one file, with its style, script and data. The browser lets it load nothing else."""
 
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from judgekit.core.terminal import plain
@@ -15,14 +15,14 @@ ASSETS = Path(__file__).parent / "assets"
 
 
 def render_page(template: Path, data: Any, *, connects: bool = False, **values: Any) -> str:
-    """Fill a template, and add the shared style and script and the two files beside it.
+    """Fill a template, and add the shared style and script and the template's own.
 
-    The script finds `data` as JSON. With `connects`, the page may call its own server.
+    Those of NAME.html are NAME.css, any NAME-PART.js and then NAME.js. Templates beside it can use
+    `values` too. The script finds `data` as JSON. With `connects`, it may call its own server.
     """
-    style, script = (
-        _read(ASSETS / f"page{suffix}") + _read(template.with_suffix(suffix))
-        for suffix in (".css", ".js")
-    )
+    parts = sorted(template.parent.glob(f"{template.stem}-*.js"))
+    style = _read(ASSETS / "page.css", template.with_suffix(".css"))
+    script = _read(ASSETS / "page.js", *parts, template.with_suffix(".js"))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
         f"base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if connects else "")
@@ -35,14 +35,16 @@ def render_page(template: Path, data: Any, *, connects: bool = False, **values: 
     ).format(policy, Markup(style))
     scripts = Markup('<script id="data" type="application/json">{}</script>\n<script>{}</script>')
     environment = Environment(
+        loader=FileSystemLoader(template.parent),
         autoescape=True,
         finalize=_visible,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.from_string(_read(template)).render(
-        head=head, scripts=scripts.format(embedded(data), Markup(script)), **values
+    environment.globals.update(values)
+    return environment.get_template(template.name).render(
+        head=head, scripts=scripts.format(embedded(data), Markup(script))
     )
 
 
@@ -56,8 +58,8 @@ def _visible(value: Any) -> Any:
     return plain(value).plain if type(value) is str else value
 
 
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
+def _read(*paths: Path) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def _hash(text: str) -> str:

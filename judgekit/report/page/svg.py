@@ -2,16 +2,23 @@
 
 import math
 import re
+import textwrap
 from dataclasses import dataclass
 from html import escape
 from typing import Self
+from unicodedata import east_asian_width
 
 from markupsafe import Markup
 
+from judgekit.report.page.direction import isolated
+
 WIDTH = 340
 """Narrow enough that the lettering stays legible on a phone."""
-CHARACTER_WIDTH = 6.1
+LINE = 14
 INK, MUTED, GRID = "#1c2430", "#5d6877", "#e4e7ec"
+BLUE, OCHRE, PALE = "#2b5c9e", "#b5651d", "#b9cae2"
+SERIES = (BLUE, OCHRE, "#5b4a8a")
+STATUS = {"pass": "#22734a", "fail": "#b3372f", "open": "#8a6a12"}
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -39,8 +46,11 @@ class Axis:
 
 
 class Drawing:
-    def __init__(self, height: float, description: str) -> None:
-        self.height, self.description = height, description
+    """A chart under its title. Positions are measured from below the title."""
+
+    def __init__(self, height: float, title: str, about: str, width: float = WIDTH) -> None:
+        """`about` is the line under the title, which names the task or the system."""
+        self.height, self.width, self.title, self.about = height, width, title, about
         self._parts: list[str] = []
 
     def add(self, tag: str, content: str = "", **attributes: float | str) -> None:
@@ -63,7 +73,14 @@ class Drawing:
     def text(
         self, x: float, y: float, words: str, anchor: str = "middle", colour: str = MUTED
     ) -> None:
-        self.add("text", words, x=x, y=y, text_anchor=anchor, fill=colour)
+        self.add("text", isolated(words), x=x, y=y, text_anchor=anchor, fill=colour)
+
+    def paragraph(self, x: float, y: float, words: str, colour: str = INK) -> float:
+        """Words on as many lines as they need, the first at `y`. Returns the next line's `y`."""
+        for line in wrapped(words, self.width - x):
+            self.text(x, y, line, "start", colour)
+            y += LINE
+        return y
 
     def x_axis(self, axis: Axis, top: float, bottom: float, title: str = "") -> None:
         for tick in axis.ticks:
@@ -80,17 +97,34 @@ class Drawing:
             self.text(2, 12, title, "start", INK)
 
     def svg(self) -> Markup:
+        head = Drawing(0, "", "", self.width * 0.93)  # Bold letters are wider.
+        y = head.paragraph(2, 12, self.title)
+        bold, head._parts = "".join(head._parts), []
+        top = head.paragraph(2, y, self.about, MUTED) - 6
+        width, height = math.ceil(self.width), math.ceil(top + self.height)
         return Markup(
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {self.height:g}" '
-            f'role="img" aria-label="{_text(self.description)}" font-size="11" '
-            f'font-family="Helvetica, Arial, sans-serif">{"".join(self._parts)}</svg>'
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
+            f'width="{width * 1.2:.0f}" height="{height * 1.2:.0f}" role="img" '
+            f'aria-label="{_text(f"{self.title} {self.about}".strip())}" font-size="11" '
+            'font-family="Helvetica, Arial, sans-serif">'
+            '<rect width="100%" height="100%" fill="#fff"></rect>'
+            f'<g font-weight="bold">{bold}</g>{"".join(head._parts)}'
+            f'<g transform="translate(0 {top:g})">{"".join(self._parts)}</g></svg>'
         )
 
 
-def shortened(name: str, length: int) -> str:
-    """Models' names differ at both ends, so the middle goes."""
-    half = (length - 1) // 2
-    return name if len(name) <= length else f"{name[:half]}…{name[half + 1 - length :]}"
+def text_width(words: str) -> float:
+    """A generous estimate, as the reader's font is not known."""
+    return sum(
+        11 if east_asian_width(c) in "WF" or c in "MWm@" else 8 if c.isupper() else 5.9
+        for c in words
+    )
+
+
+def wrapped(words: str, width: float) -> list[str]:
+    """A name is never shortened, as two models' names may differ in any one character."""
+    fitting = int(len(words) * width / (text_width(words) or 1))
+    return textwrap.wrap(words, max(fitting, 1))
 
 
 def _text(words: str) -> str:

@@ -9,25 +9,16 @@ import judgekit
 from judgekit.report.page import answers as page_answers
 from judgekit.report.page.svg import Axis
 from tests.browser import HOSTILE
-from tests.report.page.pages import Page, report, write_rows
-from tests.standin import StandIn, prompt_text
-
-
-def answers(system, right, count=4, **more):
-    """The first `right` answers equal their references; the others share no word with them."""
-    return [
-        {"id": str(n), "system": system, "prediction": "red" if n < right else "blue"}
-        | {"input": f"Colour {n}?", "reference": "red", **more}
-        for n in range(count)
-    ]
-
-
-def judged(rows, wrong=lambda row: False):
-    return [row | {"judge": int((row["prediction"] == "red") != wrong(row))} for row in rows]
-
-
-def ladder(**more):
-    return [row for n in range(5) for row in answers(f"s{n}", 5 + 7 * n, 40, **more)]
+from tests.report.page.pages import (
+    Page,
+    answers,
+    judged,
+    ladder,
+    report,
+    score_with_judge,
+    write_rows,
+)
+from tests.standin import StandIn
 
 
 @pytest.mark.parametrize(
@@ -50,9 +41,10 @@ def test_real_data_gives_scipys_figures_and_those_of_agree(
         assert row[1:4] == [
             "{value:.2f} {low:.2f} to {high:.2f}".format(**r) for r in level.values()
         ]
-    assert page.text("h1") == f"No. {found['reason']}"
+    assert f"No. {found['reason']}" in page.text("dd")
     for sentence in (
-        *(check["reason"] for check in found["checks"]),
+        *(check["reason"] for check in found["checks"] + found["for_these_systems_checks"]),
+        found["for_these_systems_reason"],
         result["people"][0]["reason"],
     ):
         assert sentence in page.text("body")
@@ -65,13 +57,12 @@ def test_scores_are_ranked_with_wilsons_intervals_and_a_missing_one_is_not_zero(
     assert page.tables("scores") == [
         [
             ["System", "rouge1", "n"],
-            ["b", "1.000* 0.439 to 1.000", "3"],
-            ["a", "0.250 0.046 to 0.699", "4"],
+            ["b", "1.000* best 0.439 to 1.000", "3"],
+            ["a", "0.250 tied 0.046 to 0.699", "4"],
         ]
     ]
-    assert page.text("h1") == (
-        "b scores best: rouge1 1.000 (95% interval 0.439 to 1.000), against 0.250 for a."
-    )
+    assert page.text("h1") == "b has the best score by rouge1, but is tied with a."
+    assert "b scores 1.000 (95% interval 0.439 to 1.000). Paired tests on the 3" in page.text("p")
     assert page.tables("words")[0] == [["b", "1 missing in rouge1 (no answer: 1)"]]
     assert "did not all answer" not in page.html
 
@@ -80,12 +71,12 @@ def test_n_does_not_hide_that_fewer_rows_were_judged(cli):
     rows = judged(answers("a", 2))
     rows[0]["judge"] = None
     [[_, row]] = report(cli, write_rows(rows), "--metric", "rouge1").tables("scores")
-    assert (row[1][:6], row[2][:6], row[3]) == ("0.500 ", "0.333*", "3–4")
+    assert (row[1][:6], row[2][:6], row[3]) == ("0.333*", "0.500 ", "3–4")
 
 
 def test_a_tie_has_no_leader(cli):
     page = report(cli, write_rows(answers("a", 2) + answers("b", 2)))
-    assert page.text("h1") == "a and b share the best score: rouge1 0.500."
+    assert page.text("h1") == "a and b share the best score by rouge1."
 
 
 def test_systems_with_different_inputs_come_with_a_warning(cli):
@@ -96,7 +87,7 @@ def test_systems_with_different_inputs_come_with_a_warning(cli):
 def test_each_task_has_its_own_verdict(cli):
     rows = judged(ladder(task="kept")) + judged(ladder(task="flipped"), lambda row: True)
     page = report(cli, write_rows(rows), "--draws", 200)
-    assert page.text("h1") == "rouge1 can stand in for the judge on 1 of 2 tasks and cannot on 1."
+    assert "rouge1 can stand in for the judge on 1 of 2 tasks and cannot on 1." in page.text("dd")
     assert "kept rouge1 for judge: yes flipped rouge1 for judge: no" in page.text("summary")
 
 
@@ -125,29 +116,23 @@ def test_the_answers_chart_counts_the_rows_that_the_correlation_uses(cli):
 def test_which_score_is_held_against_which(columns, options, question, cli):
     rows = [row | {"human": row["judge"]} for row in judged(answers("a", 2))]
     name = write_rows({key: row[key] for key in ("id", *columns)} for row in rows)
-    assert question in report(cli, name, *options).text("h2")
+    assert question in report(cli, name, *options).text("h3")
 
 
 def test_a_confusion_matrix_has_gold_in_rows_and_counts_replies_with_no_label(cli):
     pairs = [("cat", "cat"), ("cat", "dog"), ("cat", "dog"), ("dog", "dog"), ("dog", "pass")]
     name = write_rows({"reference": gold, "prediction": said} for gold, said in pairs)
-    assert report(cli, name, "--metric", "accuracy").tables("confusion") == [
-        [["", "cat", "dog", "no label"], ["cat", "1", "2", "0"], ["dog", "0", "1", "1"]]
+    words, tips = report(cli, name, "--metric", "accuracy").chart("answers-confusion-answers")
+    assert tips == [
+        *("cat answered as cat: 1", "cat answered as dog: 2", "cat answered as no label: 0"),
+        *("dog answered as cat: 0", "dog answered as dog: 1", "dog answered as no label: 1"),
     ]
-
-
-def score_with_judge(rows, out, judge="server/j", **options):
-    def verdict(body):
-        return f"Looked at.\nVerdict: {'no' if 'blue' in prompt_text(body) else 'yes'}"
-
-    with StandIn(verdict) as server:
-        judgekit.score(predictions=rows, out=out, judge=judge, judge_api_base=server.url, **options)
-    return Page(Path(out, "report.html")), len(server.requests)
+    assert words[:4] == ["answers", "Confusion matrix", "answer", "right label"]
 
 
 def test_a_runs_report_has_its_calls_and_judge_and_is_the_same_when_rebuilt(cli):
     page, calls = score_with_judge(ladder(), "run", metric="rougeL", judge_sample=35)
-    assert page.text("h1").startswith("Yes. rougeL can stand in for the judge")
+    assert "Yes. rougeL can stand in for the judge" in page.text("dd")
     assert "The judge was server/j, asked by the rubric correctness." in page.text("p")
     assert "Only a random sample was judged" in page.text('p id="paragraph"')
     assert r"95\% intervals" in page.text("code")
@@ -178,7 +163,7 @@ def test_a_suite_has_its_average_and_the_methods_own_up_to_the_sample():
     page = Page("run/report.html")
     suite, *tasks = [float(row[1].split()[0]) for row in page.tables("scores")[0][1:]]
     assert suite == pytest.approx(sum(tasks) / 5, abs=0.001)
-    assert page.text("h1").startswith(f"server/a scores rouge1 {suite:.3f}")
+    assert page.text("h1").startswith(f"server/a scores {suite:.3f}")
     assert "model-written sample" in page.text('p id="paragraph"')
 
 
@@ -202,23 +187,22 @@ def test_a_partial_list_holds_the_largest_disagreements_and_says_so(cli, monkeyp
     texts, listed = page.data()["texts"], page.data()["rows"]
     assert len(listed) == 12
     assert [texts[row[3]] for row in listed].count("17") == 5
-    assert "12 of the 200 answers are listed: half the largest disagreements" in page.text("p")
+    assert "12 of the 200 answers are listed: each system's largest disagreements" in page.text("p")
 
 
 def test_long_texts_are_listed_only_as_far_as_the_size_allows(cli, monkeypatch):
     monkeypatch.setattr(page_answers, "MAX_BYTES", 50_000)
-    # Each is cut to 4,000 characters of six bytes, so the third passes the limit.
-    rows = [{"input": str(n) + "<" * 9_000, "prediction": "x", "reference": "x"} for n in range(9)]
+    # Each "<" takes six bytes, so the third input passes the limit.
+    rows = [{"input": str(n) + "<" * 4_000, "prediction": "x", "reference": "x"} for n in range(9)]
     page = report(cli, write_rows(rows))
-    assert "3 of the 9 answers are listed: drawn at random" in page.text("p")
-    assert "Up to 4,000 characters" in page.text("p")
+    assert "3 of the 9 answers are listed" in page.text("p")
 
 
 def test_odd_names_leave_charts_well_formed_and_digits_in_order(cli):
     rows = judged(answers(HOSTILE, 1) + answers("a\x00\u202eb&", 3))
     page = report(cli, write_rows(rows), "--title", HOSTILE)
     charts = re.findall(r"<svg.*?</svg>", page.html, re.S)
-    assert len([ElementTree.fromstring(chart) for chart in charts]) == 7
+    assert len([ElementTree.fromstring(chart) for chart in charts]) == 9
     assert "<img" not in page.html
     assert page.tables("scores")[0][1][0] == r"a\x00\u202eb&"
 

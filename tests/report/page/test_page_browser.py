@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.browser import HOSTILE
-from tests.report.page.pages import report, write_rows
+from tests.report.page.pages import ladder, report, score_with_judge, write_rows
 
 ROWS = [
     dict(
@@ -42,15 +42,15 @@ def test_sorting_filtering_and_searching(show):
     assert listed(page)[-1] == "wordy q4"
     assert "terse, wordy q3" in listed(page)
     for only, expected in [
-        ("rouge1 well below judge", ["wordy q1"]),
-        ("rouge1 well above judge", ["wordy q2"]),
+        ("underrated", ["wordy q1"]),
+        ("overrated", ["wordy q2"]),
         ("Missing or failed", ["wordy q4"]),
     ]:
         page.select_option("#only", only)
         assert listed(page) == expected
     page.select_option("#only", "All answers")
     page.select_option("#system", "wordy")
-    page.select_option("#order", "Lowest judge first")
+    page.select_option("#order", "Worst by judge first")
     assert listed(page) == ["wordy q2", "wordy q1", "wordy q3", "wordy q4"]
     page.fill("#search", "NEGAT")
     assert listed(page) == ["wordy q2"]
@@ -105,8 +105,8 @@ def test_hostile_text_stays_text_and_nothing_is_fetched(show):
 def test_a_saved_chart_is_an_svg_file_with_the_scores(show):
     page = show(ROWS)
     with page.expect_download() as download:
-        page.click("[data-name=answers-rouge1]")
-    assert download.value.suggested_filename == "answers-rouge1.svg"
+        page.click("[data-name=answers-scores-rouge1]")
+    assert download.value.suggested_filename == "answers-scores-rouge1.svg"
     titles = ElementTree.parse(download.value.path()).iter("{http://www.w3.org/2000/svg}title")
     assert [title.text for title in titles] == ["terse: 0.500", "wordy: 0.417"]
 
@@ -115,3 +115,155 @@ def test_a_phone_does_not_scroll_sideways(show, page):
     page.set_viewport_size({"width": 360, "height": 700})
     show([row | {"system": row["system"] * 20, "input": "x" * 300} for row in ROWS])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def controls(page):
+    return [page.input_value(f"#{name}") for name in ("search", "system", "only", "order")]
+
+
+def test_the_controls_and_the_rows_survive_reload_and_back(show):
+    page = show(ROWS)
+    everything = controls(page), listed(page)
+    page.select_option("#system", "wordy")
+    page.select_option("#order", "Worst by judge first")
+    of_wordy = controls(page), listed(page)
+    page.locator("#search").press_sequentially("negat")
+    searched = ["negat", "wordy", "", "worst judge"], ["wordy q2"]
+    page.click("nav [href='#methods']")
+    page.reload()
+    assert (controls(page), listed(page)) == searched
+    page.goto("about:blank")
+    for expected, steps in ((searched, 1), (of_wordy, 2), (everything, 2)):
+        for _ in range(steps):
+            page.go_back()
+        assert (controls(page), listed(page)) == expected
+    page.goto(page.url + "?system=gone&versus=gone&order=constructor&only=x")
+    assert listed(page)[0].endswith("q1")
+
+
+def test_search_finds_and_marks_text_as_a_person_types_it(show):
+    cases = {
+        "l'ete": "L’été",
+        "aujourd’hui": "aujourd'hui",
+        "coeur": "cœur",
+        "sœur": "SOEUR",
+        "میروم": "می‌روم",
+        "کتاب ها": "کتاب‌ها",
+        "خانه‌ها": "خانهها",
+        "علی": "عَلِي",
+        "1402": "۱۴۰۲",
+        "۳۶۵": "365",
+        "c++ (x": "C++  (x",
+        "در c#": "در C#",
+    }
+    page = show([{"prediction": f"😀 ß {text} .", "reference": text} for text in cases.values()])
+    for typed, written in cases.items():
+        page.fill("#search", typed)
+        [answer, _] = page.locator("article .text").all()
+        assert "".join(answer.locator("mark.found").all_text_contents()) == written
+        assert answer.text_content() == f"😀 ß {written} ."
+
+
+def test_a_long_text_is_whole_and_its_end_can_be_found(show):
+    text = "word " * 3000 + "needle"
+    page = show([{"input": text, "prediction": "x", "references": [*map(str, range(25))]}])
+    assert page.locator("article .text").all_text_contents() == [text, "x", *map(str, range(25))]
+    page.fill("#search", "needle")
+    assert page.locator(".found").count() == 1
+    assert page.locator(".folded .found").count() == 0
+
+
+def test_two_systems_are_read_side_by_side_from_the_largest_difference(show):
+    page = show(ROWS)
+    page.click("nav >> text=Side by side")
+    items = page.locator("article .item")
+    # The judge rates both alike. ROUGE-1 differs by 1 on q1, by 2/3 on q2 and not on q3 or q4.
+    assert items.all_text_contents() == ["q1", "q2", "q3", "q4"]
+    left, right = page.locator("article").first.locator(".side").all()
+    assert ("wordy" in left.inner_text(), "the capital" in left.inner_text()) == (True, True)
+    assert ("terse" in right.inner_text(), "Same city." in right.inner_text()) == (True, True)
+    assert left.bounding_box()["y"] == right.bounding_box()["y"]
+    page.select_option("#order", "First system ahead by rouge1")
+    assert items.all_text_contents() == ["q2", "q3", "q4", "q1"]
+    page.select_option("#system", "")
+    assert page.locator(".side").count() == 0
+
+
+def test_turns_are_paired_with_the_same_turn_and_show_their_context(show):
+    rows = [
+        {
+            "id": "c",
+            "turn": turn,
+            "system": system,
+            "prediction": f"{system}{turn}",
+            "reference": "a2",
+        }
+        | {"contexts": ["A passage."]}
+        for system, turns in (("a", (1, 2)), ("b", (2, 1)))
+        for turn in turns
+    ]
+    page = show(rows)
+    page.select_option("#versus", "b")
+    assert page.locator("article .item").all_text_contents() == ["c · turn 2", "c · turn 1"]
+    assert page.locator(".side .text").all_text_contents() == ["a2", "b2", "a1", "b1"]
+    assert "A passage." in page.inner_text("article")
+
+
+def test_rows_outside_the_judges_sample_are_not_failures(page):
+    failed = {"id": "x", "system": "s0", "prediction": None, "reference": "red"}
+    run, _ = score_with_judge([*ladder(), failed], "run", judge_sample=10)
+    page.goto(run.path.as_uri() + "?only=failed")
+    assert listed(page) == ["s0 x"]
+    page.goto(run.path.as_uri() + "?order=worst+judge&system=s1")
+    page.click("#more")
+    assert "judge not sampled" in page.locator("article").last.inner_text()
+
+
+def test_every_chart_is_saved_whole_under_a_name_of_its_own(show):
+    names = ["meta/Llama-3.1-70B-Instruct-" + "W" * 40, "meta/llama-3.1-70b-instruct-" + "w" * 40]
+    rows = [row | {"system": names[row["system"] == "terse"]} for row in ROWS]
+    page = show(rows, "--metric", "rouge1", "--metric", "accuracy")
+    outside = """(svgs) => svgs.flatMap((svg) => [...svg.querySelectorAll("text")].filter((text) => {
+        const [own, all] = [text.getBoundingClientRect(), svg.getBoundingClientRect()];
+        return own.left < all.left - 1 || own.right > all.right + 1 || own.bottom > all.bottom + 1;
+    }).map((text) => text.textContent))"""
+    assert page.locator("svg").evaluate_all(outside) == []
+    saved = {}
+    buttons = page.locator(".save").all()
+    for button in buttons:
+        page.wait_for_timeout(120)  # Chromium drops downloads beyond ten in a second.
+        with page.expect_download() as download:
+            button.click()
+        svg = ElementTree.parse(download.value.path())
+        words = "".join(text.text or "" for text in svg.findall(".//{*}text"))
+        saved[download.value.suggested_filename.lower()] = words
+    assert len(saved) == len(buttons) == page.locator("svg").count()
+    assert sum("Confusion matrix" in words for words in saved.values()) == 2
+    for part in ("judge against rouge1, by system", "mean rouge1", "mean judge", *names):
+        assert part in saved["answers-by-system.svg"]
+
+
+_LEFT_EDGES = """(node, pieces) => pieces.map((piece) => {
+    const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode() && !walker.currentNode.data.includes(piece));
+    const [range, at] = [new Range(), walker.currentNode.data.indexOf(piece)];
+    range.setStart(walker.currentNode, at);
+    range.setEnd(walker.currentNode, at + piece.length);
+    return range.getBoundingClientRect().left;
+})"""
+
+
+def test_right_to_left_text_and_names_read_in_the_right_order(show):
+    name, other = "مدل 7B نسخه C++", "پارسی"
+    answer = "در C++ داریم 5 - 3 = 2 و <b>درشت</b> است"
+    rows = [{"system": s, "prediction": answer, "reference": "داریم 3"} for s in (name, other)]
+    page = show(rows)
+    in_name = ["C", "++", "نسخه", "7", "B", "مدل"]
+    for place, from_the_left in (
+        ("article .text", ["است", "</b>", "درشت", "<b>", "5", "3", "2", "داریم", "C", "++", "در"]),
+        ("article .who", [*in_name, other]),
+        ("h1", [*in_name, other, "share"]),
+        ("svg", in_name),
+    ):
+        edges = page.locator(place).first.evaluate(_LEFT_EDGES, from_the_left)
+        assert edges == sorted(edges), place

@@ -1,0 +1,209 @@
+"""Charts of a metric against its target. Many rows do not make them larger."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import numpy as np
+from markupsafe import Markup
+
+from judgekit.agreement.intervals import Floats
+from judgekit.agreement.paired import Paired, choose_rows
+from judgekit.agreement.results import Check
+from judgekit.report.page import svg
+from judgekit.report.page.score_charts import MOST_SYSTEMS, ends
+from judgekit.report.page.sections import Section
+from judgekit.report.page.svg import BLUE, INK, MUTED, STATUS, WIDTH, Axis, Drawing
+
+QUESTIONS = {
+    "answers": "Does {} follow each answer?",
+    "within_systems": "Does {} follow each system's answers?",
+    "ranking": "Does {} put the systems in order?",
+    "offset": "Is {} fair to every system?",
+    "gaps": "Does {} keep the gaps between systems?",
+}
+_MEASURES = {
+    "answers": "correlation with {}",
+    "within_systems": "correlation with {} within systems",
+    "ranking": "share of the gaps in {} in the right order",
+    "offset": "largest offset, in standard deviations of {}",
+    "gaps": "largest shift, in standard deviations of {}",
+}
+_LEFT, _RIGHT, _TOP, _BOTTOM, _HEIGHT = 44, WIDTH - 16, 34, 236, 276
+_CELLS = 20
+_LENGTH_GROUPS = 8
+_FEWEST_IN_GROUP = 10
+
+Point = tuple[float, float]
+
+
+def check_chart(task: Section, check: Check) -> Markup:
+    """A check's interval against its threshold, with the passing side shaded."""
+    metric, target = task.values
+    above = check.good_side == "above"
+    values = [0, 1 if above else 2 * check.threshold, check.threshold, *ends(check)]
+    x = Axis.around(min(values), max(values), 12, WIDTH - 12)
+    drawing = Drawing(86, QUESTIONS[check.name].format(metric), task.chart_label)
+    limit = x(check.threshold)
+    start, end = (limit, x.end) if above else (x.start, limit)
+    drawing.add("rect", x=start, y=18, width=end - start, height=30, fill="#e3f1e8")
+    drawing.x_axis(x, 18, 48, _MEASURES[check.name].format(target))
+    drawing.line((limit, 15), (limit, 48), STATUS["pass"])
+    needs = f"needs {'≥' if above else '≤'} {check.threshold:g}"
+    drawing.text(min(max(limit, 40), WIDTH - 40), 11, needs, colour=STATUS["pass"])
+    if check.value is not None:
+        own, colour = ends(check), STATUS[check.status]
+        drawing.line((x(min(own)), 33), (x(max(own)), 33), colour, 2.5)
+        drawing.add("circle", cx=x(check.value), cy=33, r=4.5, fill=colour)
+    return drawing.svg()
+
+
+def _plane(
+    task: Section, title: str, names: Sequence[str], xs: Sequence[float], ys: Sequence[float]
+) -> tuple[Drawing, Axis, Axis]:
+    x = Axis.around(min(xs), max(xs), _LEFT + 8, _RIGHT)
+    y = Axis.around(min(ys), max(ys), _BOTTOM - 10, _TOP)
+    drawing = Drawing(_HEIGHT, title, task.chart_label)
+    drawing.x_axis(x, _TOP, _BOTTOM, names[0])
+    drawing.y_axis(y, _LEFT - 4, _RIGHT, names[1])
+    return drawing, x, y
+
+
+def _trend(drawing: Drawing, points: Sequence[Point], colour: str) -> None:
+    path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    drawing.add("polyline", points=path, fill="none", stroke=colour, stroke_width=1.8)
+    for x, y in points:
+        drawing.add("circle", cx=x, cy=y, r=2.6, fill=colour)
+
+
+def _cell(values: Floats, cells: int) -> Floats:
+    cell: Floats = np.round((values - values.min()) / (np.ptp(values) or 1) * cells)
+    return cell
+
+
+def _group_means(groups: Floats, *columns: Floats) -> list[Floats]:
+    """Each group's size, and then its mean of each column."""
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return [sizes.astype(float), *(np.bincount(member, column) / sizes for column in columns)]
+
+
+def answers_chart(task: Section) -> Markup | None:
+    """Target against metric, with nearby answers merged into a circle of that area."""
+    if len(task.values) != 2:
+        return None
+    metric, target = task.values.values()
+    rows = Paired.of(metric, target, task.table["id"], task.table["system"])
+    # The rows behind the correlations that are printed beside it.
+    rows = choose_rows(rows)[0] if task.agreement else rows.scored()
+    if not len(rows):
+        return None
+    metric, target = rows.metric, rows.target
+    drawing, x, y = _plane(
+        task,
+        "{1} against {0}, by answer".format(*task.values),
+        [task.label(name, units=False) for name in task.values],
+        [metric.min(), metric.max()],
+        [target.min(), target.max()],
+    )
+    cells = _cell(metric, _CELLS) * (_CELLS + 1) + _cell(target, _CELLS)
+    sizes, xs, ys = _group_means(cells, metric, target)
+    largest = max(sizes.max(), 8)
+    for size, across, up in zip(sizes, xs, ys, strict=True):
+        radius = max(1.3, 13 * (size / largest) ** 0.5)
+        tip = f"{size:,.0f} of {len(metric):,} answers"
+        drawing.add("circle", tip, cx=x(across), cy=y(up), r=radius, fill=BLUE, fill_opacity=0.38)
+    means = zip(*_group_means(_cell(metric, 8), metric, target), strict=True)
+    points = [(x(across), y(up)) for size, across, up in means if size >= _FEWEST_IN_GROUP]
+    _trend(drawing, points, svg.OCHRE)
+    return drawing.svg()
+
+
+def systems_chart(task: Section) -> Markup | None:
+    """Each system's mean target against its mean metric, with a numbered key to the points."""
+    found = task.agreement
+    scored = [s for s in (found.systems if found else ()) if ends(s.metric) and ends(s.target)]
+    if not found or len(scored) < 2:
+        return None
+    kept = {s.system for s in sorted(scored, key=lambda s: -abs(s.offset or 0))[:MOST_SYSTEMS]}
+    systems = [one for one in scored if one.system in kept]
+    across = [ends(one.metric, task.units(found.metric)) for one in systems]
+    up = [ends(one.target, task.units(found.target)) for one in systems]
+    some = f" (the {len(kept)} largest offsets)" if len(kept) < len(scored) else ""
+    drawing, x, y = _plane(
+        task,
+        f"{found.target} against {found.metric}, by system{some}",
+        [f"mean {task.label(name)}" for name in (found.metric, found.target)],
+        [value for own in across for value in own],
+        [value for own in up for value in own],
+    )
+    points = [(x(a[len(a) // 2]), y(b[len(b) // 2])) for a, b in zip(across, up, strict=True)]
+    for point, wide, tall in zip(points, across, up, strict=True):
+        drawing.line((x(wide[0]), point[1]), (x(wide[-1]), point[1]), svg.PALE)
+        drawing.line((point[0], y(tall[0])), (point[0], y(tall[-1])), svg.PALE)
+    blamed = {check.system for check in found.headline.checks if check.status == "fail"}
+    taken = list(points)
+    for number, (one, point) in enumerate(zip(systems, points, strict=True), 1):
+        taken.append(place := _free_place(point, taken))
+        drawing.line(point, ((point[0] + 2 * place[0]) / 3, (point[1] + 2 * place[1]) / 3), MUTED)
+        colour = STATUS["fail"] if one.system in blamed else BLUE
+        drawing.add("circle", one.system, cx=point[0], cy=point[1], r=3.2, fill=colour)
+        drawing.text(place[0], place[1] + 4, str(number), colour=INK)
+    _add_key(drawing, [one.system for one in systems])
+    return drawing.svg()
+
+
+def _free_place(point: Point, taken: Sequence[Point]) -> Point:
+    """The nearest place for a point's number that covers no other point or number."""
+    places = [
+        (
+            point[0] + far * math.cos(turn * math.pi / 6),
+            point[1] - far * math.sin(turn * math.pi / 6),
+        )
+        for far, turn in product(range(13, 80, 11), range(1, 13))
+    ]
+    inside = (p for p in places if _LEFT < p[0] < WIDTH - 7 and _TOP - 12 < p[1] < _BOTTOM)
+    return next((p for p in inside if all(math.dist(p, t) > 12.5 for t in taken)), places[0])
+
+
+def _add_key(drawing: Drawing, names: Sequence[str]) -> None:
+    columns = 2 if max(map(svg.text_width, names)) < WIDTH / 2 - 22 else 1
+    each, top = math.ceil(len(names) / columns), drawing.height + 12
+    for column in range(columns):
+        x, y = 20 + column * WIDTH / 2, top
+        for at in range(column * each, min(len(names), (column + 1) * each)):
+            drawing.text(x - 6, y, str(at + 1), "end")
+            y = drawing.paragraph(x, y, names[at])
+        drawing.height = max(drawing.height, y - 8)
+
+
+def length_chart(task: Section) -> Markup | None:
+    """Mean scores in equal-sized groups of answers, from the shortest to the longest."""
+    values: Mapping[str, Floats] = task.values
+    if task.info.kind != "generation" or "prediction" not in task.table or not values:
+        return None
+    length = np.array([np.nan if text is None else len(text) for text in task.table["prediction"]])
+    usable = ~np.isnan(length + sum(values.values()))
+    count = min(_LENGTH_GROUPS, int(usable.sum()) // _FEWEST_IN_GROUP)
+    if count < 2:
+        return None
+    length = length[usable]
+    groups = np.searchsorted(np.quantile(length, np.arange(1, count) / count), length)
+    series = dict(
+        _on_unit_scale(task.label(name, units=False), own[usable]) for name, own in values.items()
+    )
+    _, middles, *means = _group_means(groups.astype(float), length, *series.values())
+    if len(middles) < 2:
+        return None
+    axes = "characters in the answer", "mean score"
+    drawing, x, y = _plane(task, "Scores by length of answer", axes, [0, middles.max()], [0, 1])
+    for name, own, colour in zip(series, means, svg.SERIES, strict=False):
+        _trend(drawing, [(x(a), y(b)) for a, b in zip(middles, own, strict=True)], colour)
+        drawing.height = drawing.paragraph(2, drawing.height + 10, f"● {name}", colour) - 10
+    return drawing.svg()
+
+
+def _on_unit_scale(name: str, values: Floats) -> tuple[str, Floats]:
+    low, high = values.min(), values.max()
+    if low >= 0 and high <= 1:
+        return name, values
+    return f"{name} ({low:.3g} to {high:.3g} as 0 to 1)", (values - low) / ((high - low) or 1)

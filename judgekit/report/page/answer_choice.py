@@ -1,0 +1,100 @@
+"""Which answers the report lists when it has no room for all of them."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+import numpy as np
+
+from judgekit.agreement.intervals import Codes, Floats
+from judgekit.agreement.paired import encode
+from judgekit.core.table import Table
+from judgekit.findings.comparison.pairing import Mask, question_codes
+from judgekit.metrics.metric import role_of
+from judgekit.report.page.sections import Section
+from judgekit.runs.judge_sample import NOT_SAMPLED
+from judgekit.runs.system_scores import failure_column
+
+WELL_APART = 1
+"""The standard deviations between a metric and its target that make a disagreement."""
+
+T = TypeVar("T")
+
+
+class TaskAnswers:
+    """What the list needs to know of each row of one task."""
+
+    def __init__(self, task: Section) -> None:
+        self.task, self.table = task, task.table
+        columns = Table({name: self.table.get(name) for name in task.main_metrics})
+        self.scores = {n: self.table.numbers(n) for n in columns.numeric_columns()} | task.values
+        self.questions = question_codes(self.table)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """How much better the metric rates a row than the target does, each in standard deviations
+        from its mean. NaN where that is not defined."""
+        gaps = np.full(len(self.table), np.nan)
+        if len(self.task.values) == 2:
+            metric, target = (own * self.sign(name) for name, own in self.task.values.items())
+            both = ~np.isnan(metric + target)
+            if both.any() and np.ptp(metric[both]) > 0 and np.ptp(target[both]) > 0:
+                standard = [(v[both] - v[both].mean()) / v[both].std() for v in (metric, target)]
+                gaps[both] = standard[0] - standard[1]
+        return gaps
+
+    def sign(self, name: str) -> int:
+        return 1 if all(score.higher_is_better for score in self.task.ranking(name)[:1]) else -1
+
+    def not_sampled(self, name: str) -> Mask:
+        reasons = self.table.get(failure_column(self.table, name))
+        return np.array([reason == NOT_SAMPLED for reason in reasons], np.bool_)
+
+    @cached_property
+    def failed(self) -> Mask:
+        """The rows that the scores count as missing. People need not label every row."""
+        failed = np.array([bool(reason) for reason in self.table.get("failure")], np.bool_)
+        for name in {score.metric for score in self.task.scores.values() if score.missing}:
+            if role_of(name) != "human":
+                values = self.scores.get(name)
+                unscored = np.isnan(values) if values is not None else self._has_no_answer(name)
+                failed |= unscored & ~self.not_sampled(name)
+        return failed
+
+    def _has_no_answer(self, name: str) -> Mask:
+        cells = self.table.get(name if name in self.table else "prediction")
+        return np.array([cell is None for cell in cells], np.bool_)
+
+    def in_order_of_need(self, most: int) -> Iterator[int]:
+        """Half are disagreements, for as long as there are any. The others are failures, whole
+        items on which the systems differ most, and rows drawn at random."""
+        drawn = np.random.default_rng(0).permutation(len(self.table))[:most].tolist()
+        failed = np.flatnonzero(self.failed)[:most].tolist()
+        others = by_turns([self._where_systems_differ(most), failed, drawn])
+        return iter(dict.fromkeys(by_turns([self._disagreements(most), others])))
+
+    def _disagreements(self, most: int) -> list[int]:
+        """Each system's largest, then each system's second largest, and so on."""
+        rows = np.flatnonzero(np.abs(self.gaps) > WELL_APART)
+        systems = encode(self.table["system"])[0][rows]
+        order = np.lexsort((-np.abs(self.gaps[rows]), systems))
+        place = np.arange(len(rows)) - np.searchsorted(systems[order], systems[order])
+        chosen: list[int] = rows[order][np.argsort(place, kind="stable")][:most].tolist()
+        return chosen
+
+    def _where_systems_differ(self, most: int) -> list[int]:
+        values = self.scores.get(self.task.lead, next(iter(self.scores.values()), None))
+        if values is None or len(self.task.systems) < 2:
+            return []
+        rows = np.flatnonzero(~np.isnan(values))
+        questions: Codes = self.questions[rows]
+        sizes = np.maximum(np.bincount(questions), 1)
+        deviations = values[rows] - (np.bincount(questions, values[rows]) / sizes)[questions]
+        spread = (np.bincount(questions, deviations**2) / sizes)[questions]
+        chosen: list[int] = rows[np.lexsort((questions, -spread))][:most].tolist()
+        return chosen
+
+
+def by_turns(queues: Iterable[Iterable[T]]) -> Iterator[T]:
+    return (one for one in chain.from_iterable(zip_longest(*queues)) if one is not None)

@@ -1,0 +1,47 @@
+"""Keeping a right-to-left name, and the Latin words and numbers in it, in the right order."""
+
+from collections.abc import Iterable
+from typing import cast
+
+import regex
+from markupsafe import Markup, escape
+
+from judgekit.core.terminal import plain
+
+_RTL = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_LTR_RUN = regex.compile(r"([<$]?[\p{Latin}\d](?:[\p{Latin}\d -~]*[\p{Latin}\d])?[+#%>]*)")
+
+
+class Names:
+    """The names of a page's systems, tasks and groups. Only right-to-left ones need any care."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = sorted(set(filter(_RTL.search, names)))
+        own = [plain(name).plain for name in self._names]
+        longest_first = map(regex.escape, sorted(own, key=len, reverse=True))
+        self._pattern = regex.compile(f"({'|'.join(longest_first) or '(?!)'})")
+
+    def for_script(self) -> list[tuple[str, str]]:
+        """Each name, and how it is written where there can be no tags, as in a menu."""
+        return [(name, isolated(name)) for name in self._names]
+
+    def html(self, text: str) -> Markup:
+        """A text in which no name changes places with the name or the number beside it."""
+        parts = self._pattern.split(plain(text).plain)
+        tags = Markup('<bdi dir="rtl">'), Markup('<bdi dir="ltr">'), Markup("</bdi>")
+        return Markup().join(
+            cast("Markup", _isolate(part, *tags)) if at % 2 else escape(part)
+            for at, part in enumerate(parts)
+        )
+
+
+def isolated(name: str) -> str:
+    """For a chart or a menu, with Unicode's invisible marks in place of tags."""
+    name = plain(name).plain
+    return _isolate(name, "\u2067", "\u2066", "\u2069") if _RTL.search(name) else name
+
+
+def _isolate(name: str, rtl: str, ltr: str, end: str) -> str:
+    """If the marks are `Markup`, joining them to the name escapes it."""
+    parts = [ltr + run + end if at % 2 else run for at, run in enumerate(_LTR_RUN.split(name))]
+    return rtl + type(rtl)().join(parts) + end

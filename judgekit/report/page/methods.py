@@ -1,0 +1,153 @@
+"""The methods paragraph. It says only what the run records, and nothing of a user's own column."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from judgekit.agreement.paired import counted
+from judgekit.core.records import Score
+from judgekit.core.signature import Signature
+from judgekit.core.table import Table
+from judgekit.core.version import VERSION
+from judgekit.findings.results import Agreement
+from judgekit.report.page.grids import is_estimate
+from judgekit.report.page.notes import made_with
+from judgekit.report.page.opening import listed, tally
+from judgekit.report.page.rankings import Ranking
+from judgekit.report.page.sections import Section
+from judgekit.runs.run import Run
+
+
+def scope(table: Table) -> str:
+    tasks = set(table["task"])
+    inputs = counted(len(set(zip(table["task"], table["id"], strict=True))), "input")
+    systems = counted(len(set(table["system"])), "system")
+    where = f" in {len(tasks)} tasks" if len(tasks) > 1 else ""
+    return f"{counted(len(table), 'answer')} from {systems} to {inputs}{where}"
+
+
+def methods(run: Run, tasks: Sequence[Section], rankings: Sequence[Ranking], size: str) -> str:
+    """`size` is the run's `scope`."""
+    scores = [score for task in tasks for score in task.scores.values()]
+    named = [task.name for task in tasks if task.chart_label]
+    where = f" ({listed(named)})" if 0 < len(named) <= 8 else ""
+    sentences = [f"We evaluated {size}{where} with judgekit {VERSION}.", *_limits(run)]
+    sentences += [*_scoring(scores), *_judging(scores)]
+    if scores:
+        sentences.append(
+            "Scores have 95% intervals over inputs: Student's t for means, Wilson's for "
+            "right-or-wrong scores, and otherwise a percentile bootstrap."
+        )
+    if any(score.missing for score in scores):
+        sentences.append("Missing scores were left out of the means, not counted as zero.")
+    if any(one.items for ranking in rankings for one in ranking.tasks):
+        sentences.append(
+            "Systems were compared by paired tests on the items scored for all of them, and count "
+            "as tied unless p was at most 0.05 after Holm's correction."
+        )
+    found = [task.agreement for task in tasks if task.agreement]
+    return " ".join([*sentences, *(_agreement(found) if found else ())])
+
+
+def _limits(run: Run) -> Iterator[str]:
+    """A limit that holds for only some of the joined runs names their systems."""
+    parts = run.parts or [run]
+    found: dict[str, list[Run]] = {}
+    for part in parts:
+        limit = made_with(part, "limit")
+        for applies, clause in (
+            (
+                made_with(part, "sample"),
+                "the items were judgekit's small model-written sample, not the benchmark",
+            ),
+            (limit, f"each task was limited to {counted(limit or 0, 'item')}"),
+            (part.incomplete, "the run is incomplete, so some answers or verdicts are missing"),
+        ):
+            if applies:
+                found.setdefault(clause, []).append(part)
+    for clause, own in found.items():
+        if len(own) == len(parts):
+            yield f"{clause[0].upper()}{clause[1:]}."
+        else:
+            yield f"For {listed(s for part in own for s in part.table['system'])}, {clause}."
+
+
+def _parts(scores: Iterable[Score], key: str) -> list[str]:
+    """The distinct values of one part of the signatures."""
+    signed = (Signature.parse(score.signature) for score in scores)
+    return list(dict.fromkeys(parts[key] for parts in signed if key in parts))
+
+
+def _scoring(scores: list[Score]) -> Iterator[str]:
+    if shots := _parts(scores, "shots"):
+        held = "no" if shots == ["0"] else f"up to {' or '.join(shots)}"
+        yield f"Prompts held {held} examples."
+    if computed := _parts(scores, "metric"):
+        yield f"Answers were scored with {listed(computed, len(computed))}."
+    if tokenisers := _parts((s for s in scores if s.metric.startswith("rouge")), "tok"):
+        yield (
+            f"ROUGE used the {' or '.join(tokenisers)} tokeniser, no stemming and the best "
+            "reference."
+        )
+    if columns := _parts(scores, "column"):
+        yield f"Scores for {listed(columns, len(columns))} were supplied, not computed."
+    if lower := listed(score.metric for score in scores if not score.higher_is_better):
+        yield f"Lower is better for {lower}."
+
+
+def _judging(scores: list[Score]) -> Iterator[str]:
+    judged = [s for s in scores if "criterion" not in Signature.parse(s.signature)]
+    for name in dict.fromkeys(score.metric for score in judged):
+        own = [score for score in judged if score.metric == name]
+        if models := _parts(own, "judge"):
+            rubrics = listed(rubric.partition("@")[0] for rubric in _parts(own, "rubric"))
+            who = "The judge" if name == "judge" else f"The judge in {name}"
+            yield f"{who} was {listed(models)}, asked by the rubric {rubrics}."
+    if estimates := [score for score in judged if is_estimate(score)]:
+        proxy = listed(filter(None, (p.partition("+")[2] for p in _parts(estimates, "estimate"))))
+        helped = f", with {proxy} standing in for the rest (prediction-powered inference)"
+        yield (
+            "Only a random sample was judged. The judge's scores and their intervals are "
+            f"estimates from it{helped if proxy else ''}."
+        )
+
+
+def _rules(found: Agreement) -> dict[str, str]:
+    """The rule behind each of the two questions, with the thresholds that were used."""
+    answers, ranking, offset = (check.threshold for check in found.checks)
+    shifts = [check.threshold for check in found.for_these_systems_checks if check.name == "gaps"]
+    gaps = "".join(
+        f", no gap between two systems shifted by more than {shift:g} standard deviations of the "
+        "target, and no clear gap reversed"
+        for shift in shifts
+    )
+    return {
+        "verdict": "For new systems, we took a metric to stand in for its target if the 95% "
+        f"intervals showed a Pearson correlation over answers of at least {answers:g}, at least "
+        f"{100 * ranking:g}% of the gaps between systems (by size) in the right order, and no "
+        f"system favoured or penalised by more than {offset:g} standard deviations.",
+        "for_these_systems": "For the systems at hand, we took a metric to stand in for its target "
+        "if the 95% intervals showed a Pearson correlation within systems of at least "
+        f"{answers:g}{gaps}.",
+    }
+
+
+def _agreement(found: list[Agreement]) -> Iterator[str]:
+    yield from dict.fromkeys(_rules(one)[one.headline.question] for one in found)
+    yield "These thresholds are conventions."
+    resampled = (one.method for one in found if one.item.pearson.low is not None)
+    yield from (f"Agreement has {method}" for method in dict.fromkeys(resampled))
+    if len(found) > 1:
+        yield f"Task by task: {tally(found)}"
+        return
+    [one] = found
+    levels = [
+        f"{r.value:z.2f}{'' if r.low is None else f' [{r.low:z.2f}, {r.high:z.2f}]'} over {level}"
+        for level, r in (("answers", one.item.pearson), ("systems", one.system.pearson))
+        if r.value is not None
+    ]
+    sign = ", with its sign reversed as lower is better for one," * one.correlation_signs_reversed
+    if levels:
+        yield (
+            f"On {counted(one.rows, 'answer')}, the correlation of {one.metric} with "
+            f"{one.target}{sign} was {listed(levels)}."
+        )
+    yield one.headline.reason

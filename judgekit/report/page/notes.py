@@ -1,0 +1,94 @@
+"""The warnings that stand at the top of the page, and the other notes, grouped by task."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from judgekit.core.signature import Signature
+from judgekit.report.page.opening import listed
+from judgekit.report.page.rankings import Ranking
+from judgekit.report.page.sections import Section
+from judgekit.runs.caveats import unequal_items
+from judgekit.runs.run import Run
+
+_MATCHING_WORDS = ("rouge1", "rougeL", "token_f1", "exact_match", "accuracy")
+# A path starts a word, or follows the kind of a model's name, as in hf//models/small.
+_FOLDERS = re.compile(
+    r"(?:(?<![\w/\\.:<)\]…-])|(?<=\bhf/)|(?<=\bpython/)|(?<=\bencoder/)|(?<=file://))"
+    r"(?:~?/|[A-Za-z]:[\\/])(?:[^\s/\\]+[/\\])+(?=[^\s/\\])"
+)
+
+
+def without_folders(text: str, run: Run) -> str:
+    """The page is meant for sending, so of an absolute path only the last name is kept."""
+    if "/" not in text and "\\" not in text:
+        return text
+    # Only a path that the run knows can be recognised if it has a space in it.
+    for part in run.parts or [run]:
+        known = [part.name, *part.settings.get("made_from", {}).get("paths", ())]
+        for path in (path for path in map(PurePath, known) if path.is_absolute()):
+            text = text.replace(str(path), path.name)
+    return _FOLDERS.sub("", text)
+
+
+def made_with(part: Run, setting: str) -> int | None:
+    """`sample` or `limit`, of this run or of the run whose answers it scored again."""
+    found: int | None = part.settings.get(setting) or part.settings.get("made_from", {}).get(
+        setting
+    )
+    return found
+
+
+def no_match_warning(run: Run) -> list[str]:
+    """Scores of 0 throughout more often come from the wrong references than from the systems."""
+    matched: dict[str, bool] = {}
+    for score in run.scores:
+        is_ours = "column" not in Signature.parse(score.signature) and score.task in run.tasks
+        if score.metric.startswith(_MATCHING_WORDS) and score.value is not None and is_ours:
+            matched[score.task] = matched.get(score.task, False) or score.value > 0
+    if all(matched.values()):
+        return []
+    return [
+        f"No answer matches any reference in {listed(t for t in matched if not matched[t])}, so "
+        "every system scores 0 there. If the references are the numbers of labels, name the task "
+        "with --task. Otherwise check the columns with --column."
+    ]
+
+
+def warnings(run: Run, tasks: Sequence[Section]) -> Iterator[str]:
+    """What changes the meaning of every number below it."""
+    for part in run.parts or [run]:
+        if part.incomplete:
+            which = f"The run {part.name}" if run.parts else "This run"
+            yield f"{which} is incomplete. {part.incomplete}"
+    if any(made_with(part, "sample") for part in run.parts or [run]):
+        yield "The items are a small model-written sample, so these are not the benchmark's scores."
+    yield from no_match_warning(run)
+    if unequal := [task.name for task in tasks if any(unequal_items(task.table))]:
+        yield (
+            f"The systems did not all answer the same items in {listed(unequal, 3)}, so a gap "
+            "between their scores may come from the items. The paired tests use only shared items."
+        )
+
+
+def grouped_notes(
+    run: Run, tasks: Sequence[Section], rankings: Sequence[Ranking]
+) -> dict[str, list[str]]:
+    """By the tasks that they are about. A note that holds for several tasks is given once."""
+    own = [(task.name, note) for task in tasks for note in task.info.notes]
+    own += [(task.name, note) for task in tasks for note in unequal_items(task.table)]
+    stopped = tuple(part.incomplete for part in run.parts or [run] if part.incomplete)
+    placed = {note for _, note in own}
+    for note in run.notes:
+        task = next((task.name for task in tasks if note.startswith(f"{task.name}: ")), "")
+        if note not in placed and not note.endswith(stopped):
+            own.append((task, note.removeprefix(f"{task}: ")))
+    tested = (one for ranking in rankings for one in ranking.all)
+    own += [(one.section.name, note) for one in tested for note in one.notes]
+    about: dict[str, list[str]] = {}
+    for task, note in own:
+        about.setdefault(note, []).append(task)
+    groups: dict[str, list[str]] = {}
+    for note, names in about.items():
+        groups.setdefault(listed(filter(None, names), 50), []).append(note)
+    return dict(sorted(groups.items(), key=lambda group: bool(group[0])))

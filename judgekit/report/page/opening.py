@@ -1,0 +1,214 @@
+"""The sentences that open the report: the answer to the run's own question comes first."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from judgekit.agreement.paired import counted
+from judgekit.core.records import Gate, Score, Spent
+from judgekit.findings.results import Agreement
+from judgekit.report.page.rankings import Leaders, Ranking
+from judgekit.report.page.sections import Section
+from judgekit.runs.run import Run
+
+_MOST_NAMES = 12
+_OUTCOMES = {
+    "yes": "can stand in",
+    "no": "cannot stand in",
+    "undecided": "is not yet shown to stand in",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    link: str
+    """The id of the part of the page that holds the evidence."""
+    sentence: str
+    detail: str = ""
+    verdict: str = ""
+    """A word to put first, in colour: yes, no, undecided, passed or failed."""
+
+
+def findings(run: Run, tasks: Sequence[Section], rankings: Sequence[Ranking]) -> list[Finding]:
+    """The first is the headline."""
+    parts = run.parts or [run]
+    contested = [each for each in rankings if any(one.systems > 1 for one in each.tasks)]
+    best = [Finding("Best system", "scores", *_best(each)) for each in contested[:1]]
+    if others := " ".join(_best(each)[0] for each in contested[1:]):
+        best.append(Finding("Other scores", "scores", others))
+    if best and not any(score.value for score in run.scores):
+        best = [Finding("Best system", "scores", "Every system scores 0, so none is best.")]
+    trust = [*_metric_trust(tasks), *_judge_trust(tasks)]
+    if not best:
+        at = int(any(task.agreement for task in tasks))
+        trust.insert(at, Finding("Score", "scores", *_one_system(rankings)))
+    gates = [gate for part in parts for gate in part.gates]
+    return [*_gates(gates), *best, *trust, *_cost(parts)]
+
+
+def _gates(gates: Sequence[Gate]) -> Iterator[Finding]:
+    if failed := [gate for gate in gates if not gate.passed]:
+        share = f"{len(failed)} of the {len(gates)} gates" if len(gates) > 1 else "The gate"
+        first = f"{failed[0].name}: {failed[0].reason}"
+        yield Finding("Gates", "gates", f"{share} did not pass.", first, "failed")
+    elif len(gates) > 1:
+        names = f"They are {listed((gate.name for gate in gates), 3)}."
+        yield Finding("Gates", "gates", f"All {len(gates)} gates are met.", names, "passed")
+    elif gates:
+        only = f"{gates[0].name}: {gates[0].reason}"
+        yield Finding("Gates", "gates", "The gate is met.", only, "passed")
+
+
+def _score_text(section: Section, score: Score) -> str:
+    show = section.units(score.metric).show
+    interval = (
+        "" if score.low is None else f" (95% interval {show(score.low)} to {show(score.high)})"
+    )
+    return show(score.value) + interval
+
+
+def _single(ranking: Ranking) -> tuple[Leaders, str] | None:
+    """The task or average that speaks for the whole run, and the words that name it."""
+    if len(ranking.tasks) == 1:
+        name = ranking.tasks[0].section.chart_label
+        return ranking.tasks[0], f" on {name}" if name else ""
+    for suite in ranking.suites:
+        if all(suite.section.name in one.section.info.suites for one in ranking.tasks):
+            return suite, f" on the {suite.section.name} average"
+    return None
+
+
+def _one_system(rankings: Sequence[Ranking]) -> tuple[str, str]:
+    sentences = []
+    for ranking in rankings:
+        if (single := _single(ranking)) and single[0].systems:
+            leaders, where = single
+            [score] = leaders.section.ranking(leaders.metric)
+            text = _score_text(leaders.section, score)
+            sentences.append(f"{score.system} scores {text} by {ranking.name}{where}.")
+    if sentences:
+        return sentences[0], " ".join(sentences[1:])
+    if not rankings:
+        return "No answer has a score.", "The failures below say why."
+    systems = listed(system for one in rankings[0].tasks for system in one.best)
+    return f"{systems} scored on {len(rankings[0].tasks)} tasks, with no system to compare.", ""
+
+
+def _best(ranking: Ranking) -> tuple[str, str]:
+    single = _single(ranking)
+    if single and single[0].systems > 1:
+        return _best_on(single[0], f"by {ranking.name}{single[1]}")
+    tasks = [one for one in ranking.tasks if one.systems > 1]
+    of_tasks = f"of {counted(len(tasks), 'task')}"
+    of_tasks += " with scores to compare" if len(tasks) < len(ranking.tasks) else ""
+    wins = Counter(one.best[0] for one in tasks if len(one.best) == 1).most_common()
+    if not wins:
+        return f"By {ranking.name}, no system is alone at the top on any {of_tasks}.", ""
+    (first, count), *others = wins
+    clauses = [f"{first} has the best score on {count} {of_tasks}"]
+    sentence = f"By {ranking.name}, {listed(clauses + [f'{s} on {n}' for s, n in others], 4)}."
+    tested = [one for one in tasks if one.items is not None]
+    if len(tested) < len(tasks):
+        return sentence, _UNTESTED
+    level = Counter(system for one in tested for system in (*one.best, *one.tied)).most_common()
+    counts = listed(f"{system} on {count}" for system, count in level)
+    return sentence, f"Best, or tied with the best in paired tests: {counts}."
+
+
+_UNTESTED = "The differences were not tested, so they may be chance. The notes say why."
+
+
+def _best_on(leaders: Leaders, by: str) -> tuple[str, str]:
+    section, best, tied = leaders.section, leaders.best, leaders.tied
+    if len(best) > 1:
+        sentence = f"{listed(best, 3)} share the best score {by}."
+    elif leaders.items is None:
+        sentence = f"{best[0]} has the best score {by}."
+    elif tied:
+        rivals = listed(tied) if len(tied) < 3 else f"{len(tied)} others"
+        sentence = f"{best[0]} has the best score {by}, but is tied with {rivals}."
+    else:
+        sentence = f"{best[0]} is best {by}."
+    own, top = section.scores[best[0], leaders.metric], section.ranking(leaders.metric)[0]
+    scores = f"{own.system} scores {_score_text(section, own)}."
+    if leaders.items is None:
+        return sentence, f"{scores} {_UNTESTED}"
+    tests = f"Paired tests on the {counted(leaders.items, 'item')} scored for every system"
+    if rivals := listed([*best[1:], *tied]):
+        detail = f"{scores} {tests} cannot tell it from {rivals}."
+    else:
+        others = "each of the others" if leaders.systems > 2 else "the other"
+        detail = f"{scores} {tests} put it ahead of {others}."
+    if top.value != own.value:
+        detail += f" Over all of its own rows, {top.system} scores {_score_text(section, top)}."
+    return sentence, detail
+
+
+def _metric_trust(tasks: Sequence[Section]) -> Iterator[Finding]:
+    found = [task.agreement for task in tasks if task.agreement]
+    if not found:
+        return
+    topic = "Trust the judge?" if found[0].metric == "judge" else "Trust the metric?"
+    verdicts = {one.headline.verdict for one in found}
+    if len(found) > 1:
+        yield Finding(
+            topic, "trust", tally(found), "", verdicts.pop() if len(verdicts) == 1 else ""
+        )
+    else:
+        where, answer = f"On {found[0].task}: " if len(tasks) > 1 else "", found[0].headline
+        yield Finding(topic, "trust", where + answer.reason, answer.next_step or "", answer.verdict)
+
+
+def tally(found: Sequence[Agreement]) -> str:
+    """Several tasks' verdicts in one sentence."""
+    metrics, targets = {one.metric for one in found}, {one.target for one in found}
+    metric = metrics.pop() if len(metrics) == 1 else "The metric"
+    target = " or ".join("the judge" if name == "judge" else name for name in sorted(targets))
+    counts = Counter[str](one.headline.verdict for one in found)
+    first, *others = [verdict for verdict in _OUTCOMES if counts[verdict]]
+    share = f"{counts[first]} of" if others else "any of the" if first != "yes" else "all"
+    clauses = [f"{metric} {_OUTCOMES[first]} for {target} on {share} {len(found)} tasks"]
+    clauses += [f"{'cannot' if v == 'no' else 'is undecided'} on {counts[v]}" for v in others]
+    at_hand = any(one.headline.question == "for_these_systems" for one in found)
+    return f"{listed(clauses)}{', for the systems in this report' * at_hand}."
+
+
+def _judge_trust(tasks: Sequence[Section]) -> Iterator[Finding]:
+    people = sorted((one for task in tasks for one in task.people), key=lambda p: bool(p.criterion))
+    if people:
+        first = people[0]
+        about = ", ".join(filter(None, (first.task if len(tasks) > 1 else "", first.criterion)))
+        more = f"There are {len(people)} such comparisons below."
+        sentence = f"On {about}: {first.reason}" if about else first.reason
+        topic = "Trust the judge?" if first.judge else "Raters"
+        yield Finding(topic, "trust", sentence, more if len(people) > 1 else "")
+    elif any(task.ranking("judge") for task in tasks):
+        sentence = "Not known, as no judged answer has a human label."
+        yield Finding("Trust the judge?", "", sentence, "To add some, use judgekit label.")
+
+
+def _cost(parts: Sequence[Run]) -> Iterator[Finding]:
+    """A run from before `spent` was recorded knows only its last command."""
+    known = [spent for part in parts if (spent := part.spent or part.usage)]
+    costs = [one.cost_usd for one in known]
+    total = Spent(
+        requests=sum(one.requests for one in known),
+        cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
+    )
+    if total.requests or total.cost_usd:
+        price = "an unknown price" if total.cost_usd is None else f"${total.cost_usd:,.4f}"
+        is_whole = all(part.spent for part in parts if part.usage)
+        over = "all the commands" if is_whole else "the last command"
+        runs = "this run" if len(known) == 1 else f"these {len(known)} runs"
+        sentence = f"{counted(total.requests, 'request')} for {price}, over {over} on {runs}."
+        yield Finding("Cost", "record", sentence)
+
+
+def listed(names: Iterable[str], most: int = _MOST_NAMES) -> str:
+    """As "a, b and c". Past `most`, the rest are only counted."""
+    shown = list(dict.fromkeys(names))
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    *first, last = shown or [""]
+    return f"{', '.join(first)} and {last}" if first else last
