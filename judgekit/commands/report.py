@@ -41,10 +41,11 @@ def report_on(options: ReportOptions) -> tuple[Path, list[str]]:
     path = _page_path(options.out or (source.folder or Path()) / REPORT)
     if not options.changed("seed"):
         options = replace(options, seed=source.settings.get("seed") or 0)
-    source = _with_tasks(source, options.task, [*metrics], [one.name for one in functions])
+    source = _with_tasks(source, options.task, metrics, [one.name for one in functions])
     tasks = list(source.by_task().values())
     for rows in tasks:
         declare_metrics(rows, functions, options.lower_is_better)
+        rows.load([one.name for one in functions])
     run = _scored(source, tasks, metrics, options)
     agreement = [found for rows in tasks for found in _agreement(run, rows, metrics, options)]
     if options.target and not agreement:

@@ -79,11 +79,8 @@ class _Listing:
                 self._fields(before),
                 self._fields(after),
                 int(answers.failed[row]),
-                _rounded(answers.gaps[row]),
-                *(
-                    NOT_SAMPLED if failures[name] == NOT_SAMPLED else _rounded(own[row])
-                    for name, own in answers.scores.items()
-                ),
+                _shown(answers.gaps[row]),
+                *(_shown(own[row], failures[name]) for name, own in answers.scores.items()),
             ]
         )
         self._unweighed.append(self.rows[-1])
@@ -97,8 +94,10 @@ class _Listing:
         ]
 
 
-def _rounded(value: float) -> float | None:
-    return None if value != value else round(float(value), 3)
+def _shown(value: float, failure: str | None = None) -> float | str | None:
+    if value == value:
+        return round(float(value), 3)
+    return NOT_SAMPLED if failure == NOT_SAMPLED else None
 
 
 def list_answers(sections: Sequence[Section]) -> tuple[dict[str, Any], str]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from judgekit.core.records import Score, Slice
-from judgekit.core.signature import Signature
 from judgekit.report.page.rankings import Ranking
 from judgekit.report.page.score_charts import MOST_SYSTEMS
 from judgekit.report.page.sections import Section
 from judgekit.report.units import Units
+from judgekit.runs.judge_sample import Sampling
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Cell:
             f"n = {score.n:,}{missing}",
             mark,
             has_missing=bool(score.missing),
-            is_estimate=isinstance(score, Score) and is_estimate(score),
+            is_estimate=isinstance(score, Score) and bool(Sampling.of(score)),
         )
 
 
@@ -52,11 +52,6 @@ class Grid:
         turned = [list(column) for column in zip(*self.rows, strict=True)]
         turned[0][0] = Cell(other_corner)
         return Grid(turned, self.title)
-
-
-def is_estimate(score: Score) -> bool:
-    """Whether the judge saw only part of the rows that the score speaks of."""
-    return "estimate" in Signature.parse(score.signature) or score.calls_saved is not None
 
 
 def scores_grid(section: Section, rankings: Sequence[Ranking]) -> Grid:

@@ -8,11 +8,11 @@ from judgekit.core.signature import Signature
 from judgekit.core.table import Table
 from judgekit.core.version import VERSION
 from judgekit.findings.results import Agreement
-from judgekit.report.page.grids import is_estimate
 from judgekit.report.page.notes import made_with
 from judgekit.report.page.opening import listed, tally
 from judgekit.report.page.rankings import Ranking
 from judgekit.report.page.sections import Section
+from judgekit.runs.judge_sample import PRECISION, Sampling
 from judgekit.runs.run import Run
 
 
@@ -30,12 +30,13 @@ def methods(run: Run, tasks: Sequence[Section], rankings: Sequence[Ranking], siz
     named = [task.name for task in tasks if task.chart_label]
     where = f" ({listed(named)})" if 0 < len(named) <= 8 else ""
     sentences = [f"We evaluated {size}{where} with judgekit {VERSION}.", *_limits(run)]
-    sentences += [*_scoring(scores), *_judging(scores)]
+    sentences += _scoring(scores)
     if scores:
         sentences.append(
             "Scores have 95% intervals over inputs: Student's t for means, Wilson's for "
             "right-or-wrong scores, and otherwise a percentile bootstrap."
         )
+    sentences += _judging(scores)
     if any(score.missing for score in scores):
         sentences.append("Missing scores were left out of the means, not counted as zero.")
     if any(one.items for ranking in rankings for one in ranking.tasks):
@@ -101,13 +102,16 @@ def _judging(scores: list[Score]) -> Iterator[str]:
             rubrics = listed(rubric.partition("@")[0] for rubric in _parts(own, "rubric"))
             who = "The judge" if name == "judge" else f"The judge in {name}"
             yield f"{who} was {listed(models)}, asked by the rubric {rubrics}."
-    if estimates := [score for score in judged if is_estimate(score)]:
-        proxy = listed(filter(None, (p.partition("+")[2] for p in _parts(estimates, "estimate"))))
-        helped = f", with {proxy} standing in for the rest (prediction-powered inference)"
-        yield (
-            "Only a random sample was judged. The judge's scores and their intervals are "
-            f"estimates from it{helped if proxy else ''}."
-        )
+    for method, proxy in dict.fromkeys((s.method, s.proxy) for s in map(Sampling.of, judged) if s):
+        corrected = f", and their mean was corrected by {proxy} on all the answers" if proxy else ""
+        if method == PRECISION:
+            yield (
+                f"Random items were judged until a stated precision was reached{corrected}. The "
+                "judge's intervals are for the fully judged score on these items; they cover "
+                "neither new questions nor the judge's errors."
+            )
+        else:
+            yield f"Only a random sample of answers was judged{corrected} (PPI++)."
 
 
 def _rules(found: Agreement) -> dict[str, str]:

@@ -116,15 +116,22 @@ class Drawing:
 def text_width(words: str) -> float:
     """A generous estimate, as the reader's font is not known."""
     return sum(
-        11 if east_asian_width(c) in "WF" or c in "MWm@" else 8 if c.isupper() else 5.9
+        11
+        if east_asian_width(c) in "WF" or c in "MWm@"
+        else 8.4
+        if c.isupper() or c == "w"
+        else 5.9
         for c in words
     )
 
 
 def wrapped(words: str, width: float) -> list[str]:
     """A name is never shortened, as two models' names may differ in any one character."""
-    fitting = int(len(words) * width / (text_width(words) or 1))
-    return textwrap.wrap(words, max(fitting, 1))
+    fitting = min(len(words), int(width / 5.9))
+    tries = (textwrap.wrap(words, length) for length in range(max(fitting, 1), 0, -1))
+    return next(
+        (lines for lines in tries if all(text_width(one) <= width for one in lines)), [words]
+    )
 
 
 def _text(words: str) -> str:

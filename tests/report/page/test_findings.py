@@ -1,6 +1,5 @@
 """What the page says, held against the JSON of the other commands."""
 
-import gzip
 import json
 import re
 from pathlib import Path
@@ -132,7 +131,7 @@ def test_sources_whose_ids_name_different_items_are_not_paired(cli):
 def test_lower_is_better_in_the_ranking_the_sentence_the_chart_and_the_list(cli):
     rows = [row | {"latency": 9 - int(row["system"][1])} for row in judged(ladder())]
     page = report(cli, write_rows(rows), "--metric", "ter", "--draws", 200)
-    assert "s4 is best by ter (lower is better)." in page.text("dd")
+    assert "s4 has the best score by ter (lower is better), but is tied with s3." in page.text("dd")
     assert page.scores()["s4"]["ter (lower is better)"].startswith("0.175 best")
     assert "ter (lower is better)" in page.chart("answers-scores-ter")[0]
     # Here TER is 1 less the verdict, so no row is a disagreement.
@@ -203,17 +202,20 @@ def test_label_numbers_need_the_task_and_the_page_says_so(data, cli):
         assert page.scores()[score.task][score.system].startswith(f"{100 * score.value:.2f} ")
 
 
-def test_a_capped_list_keeps_all_disagreements_of_each_system(data, cli, monkeypatch):
+def test_a_capped_list_keeps_each_systems_largest_disagreements(data, cli, monkeypatch):
     path = data / "evouna-tq" / "rows.jsonl.gz"
 
-    def disagreements():
-        listed = report(cli, path, "--draws", 200, "--target", "human").data()
-        return len(listed["rows"]), [row[1] for row in listed["rows"] if abs(row[11] or 0) > 1.001]
+    def largest_gaps():
+        listed = report(cli, path, "--draws", 200, "--metric", "rouge1", "--target", "human").data()
+        gaps = {}
+        for row in listed["rows"]:
+            gaps.setdefault(listed["texts"][row[2]], []).append(abs(row[11] or 0))
+        return len(listed["rows"]), {system: sorted(own)[-200:] for system, own in gaps.items()}
 
-    count, everything = disagreements()
-    assert count == len(gzip.decompress(path.read_bytes()).splitlines())
-    monkeypatch.setattr(page_answers, "MAX_ROWS", 2 * len(everything) + 100)
-    assert disagreements() == (page_answers.MAX_ROWS, everything)
+    count, of_all = largest_gaps()
+    assert (count, len(of_all)) == (9690, 5)
+    monkeypatch.setattr(page_answers, "MAX_ROWS", 2000)
+    assert largest_gaps() == (2000, of_all)
 
 
 def test_one_systems_disagreements_do_not_crowd_out_anothers(cli, monkeypatch):

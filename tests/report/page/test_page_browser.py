@@ -99,7 +99,7 @@ def test_hostile_text_stays_text_and_nothing_is_fetched(show):
     assert page.locator("article .text").all_text_contents() == [HOSTILE] * 4
     assert page.locator("img").count() == 0
     assert page.evaluate("window.hacked") is None
-    assert page.requested == [page.url]
+    assert page.requested == [page.url.partition("?")[0]]
 
 
 def test_a_saved_chart_is_an_svg_file_with_the_scores(show):
@@ -108,7 +108,7 @@ def test_a_saved_chart_is_an_svg_file_with_the_scores(show):
         page.click("[data-name=answers-scores-rouge1]")
     assert download.value.suggested_filename == "answers-scores-rouge1.svg"
     titles = ElementTree.parse(download.value.path()).iter("{http://www.w3.org/2000/svg}title")
-    assert [title.text for title in titles] == ["terse: 0.500", "wordy: 0.417"]
+    assert [title.text for title in titles] == ["wordy: 0.417", "terse: 0.500"]
 
 
 def test_a_phone_does_not_scroll_sideways(show, page):
@@ -210,7 +210,7 @@ def test_turns_are_paired_with_the_same_turn_and_show_their_context(show):
 
 
 def test_rows_outside_the_judges_sample_are_not_failures(page):
-    failed = {"id": "x", "system": "s0", "prediction": None, "reference": "red"}
+    failed = {"id": "x", "system": "s0", "input": "?", "prediction": None, "reference": "red"}
     run, _ = score_with_judge([*ladder(), failed], "run", judge_sample=10)
     page.goto(run.path.as_uri() + "?only=failed")
     assert listed(page) == ["s0 x"]
@@ -223,8 +223,8 @@ def test_every_chart_is_saved_whole_under_a_name_of_its_own(show):
     names = ["meta/Llama-3.1-70B-Instruct-" + "W" * 40, "meta/llama-3.1-70b-instruct-" + "w" * 40]
     rows = [row | {"system": names[row["system"] == "terse"]} for row in ROWS]
     page = show(rows, "--metric", "rouge1", "--metric", "accuracy")
-    outside = """(svgs) => svgs.flatMap((svg) => [...svg.querySelectorAll("text")].filter((text) => {
-        const [own, all] = [text.getBoundingClientRect(), svg.getBoundingClientRect()];
+    outside = """(svgs) => svgs.flatMap((svg) => [...svg.querySelectorAll("text")].filter((one) => {
+        const [own, all] = [one.getBoundingClientRect(), svg.getBoundingClientRect()];
         return own.left < all.left - 1 || own.right > all.right + 1 || own.bottom > all.bottom + 1;
     }).map((text) => text.textContent))"""
     assert page.locator("svg").evaluate_all(outside) == []

@@ -59,17 +59,20 @@ function readAddress() {
   showList();
 }
 
+// Those that are not at their default.
+function chosenValues() {
+  const changed = CONTROLS.filter((id) => valueOf(id) && byId(id).selectedIndex !== 0);
+  return new Map(changed.map((id) => [id, valueOf(id)]));
+}
+
 function controlChanged(changed) {
-  const wanted = new Map(CONTROLS.map((id) => [id, valueOf(id)]));
+  const wanted = chosenValues();
   if (changed === "system" && !wanted.get("system")) wanted.delete("versus");
   setControls((id) => wanted.get(id));
   showList();
   const address = new URL(location);
-  for (const id of CONTROLS) {
-    const isDefault = id === "search" ? !valueOf(id) : byId(id).selectedIndex === 0;
-    if (isDefault) address.searchParams.delete(id);
-    else address.searchParams.set(id, valueOf(id));
-  }
+  for (const id of CONTROLS) address.searchParams.delete(id);
+  for (const [id, value] of chosenValues()) address.searchParams.set(id, value);
   address.hash = "answers";
   // Back undoes a whole search, not one letter of it.
   const isTyping = changed === "search" && history.state === "search";
