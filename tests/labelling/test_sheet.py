@@ -18,7 +18,7 @@ def test_labels_become_the_human_column_for_agree_and_the_report(sheet, hand_in,
     result = json.loads(cli("agree", "run", "--target", "human", "--json").stdout)
     assert result["agreement"][0]["item"]["pearson"]["value"] == pytest.approx(1)
     page = report(cli, "run")
-    assert [row["human"][:5] for row in page.scores().values()] == ["1.000", "1.000", "0.000"]
+    assert sorted(row["human"][:5] for row in page.scores().values()) == ["0.000", "1.000", "1.000"]
     assert "agrees with people on 67% of 9 labelled answers" in page.text("p")
 
 
