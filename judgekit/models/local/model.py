@@ -4,12 +4,19 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from judgekit.core.errors import InputError
 from judgekit.core.final_text import extract_answer
 from judgekit.models.local.checkpoint import Checkpoint
-from judgekit.models.local.prompts import END_THINK, THINK, Choice, PromptCoder, opens_reasoning
+from judgekit.models.local.prompts import (
+    END_THINK,
+    THINK,
+    Choice,
+    Ids,
+    PromptCoder,
+    opens_reasoning,
+)
 from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply, Token
 from judgekit.models.spec import ModelSpec
 
@@ -17,7 +24,13 @@ if TYPE_CHECKING:
     from judgekit.models.local.partial_reply import Assignment
     from judgekit.models.session import Session
 
-Request = TypeVar("Request", Generation, Ranking)
+
+class WholeText(NamedTuple):
+    text: str
+    as_lm_eval: bool
+
+
+Request = TypeVar("Request", Generation, Ranking, WholeText)
 Encoded = TypeVar("Encoded")
 
 UNSTATED_WINDOW = 2048
@@ -76,14 +89,43 @@ class LocalModel:
             from judgekit.models.local.ranking import rank
 
             for position, scores in rank(network, choices, size):
-                if not all(map(math.isfinite, scores)):
-                    raise InputError(f"{self.name} overflowed. Try --dtype float32.")
-                yield position, {"log_likelihoods": scores}
+                yield position, {"log_likelihoods": list(map(self._finite, scores))}
 
         return [
             stored if isinstance(stored, Failure) else tuple(stored["log_likelihoods"])
             for stored in self._answer(requests, self._choice, score, label)
         ]
+
+    def text_scoring(self) -> dict[str, Any]:
+        if self._checkpoint.config.is_encoder_decoder:
+            raise InputError(
+                f"{self.name} cannot give perplexity: it is an encoder-decoder model, which scores "
+                "an answer to a prompt and not a text alone. Name a causal model."
+            )
+        return {"method": "rolling"}
+
+    def score_texts(
+        self, texts: Sequence[str], label: str, *, as_lm_eval: bool = False
+    ) -> list[float | Failure]:
+        def encode(request: WholeText) -> Ids:
+            return self._coder.encode_text(request.text, as_lm_eval=request.as_lm_eval)
+
+        def score(network: Any, encoded: Mapping[int, Ids], size: int) -> Any:
+            from judgekit.models.local.rolling import score_texts
+
+            for position, total in score_texts(network, encoded, size, self._window):
+                yield position, {"log_likelihood": self._finite(total)}
+
+        requests = [WholeText(text, as_lm_eval) for text in texts]
+        return [
+            stored if isinstance(stored, Failure) else stored["log_likelihood"]
+            for stored in self._answer(requests, encode, score, label)
+        ]
+
+    def _finite(self, likelihood: float) -> float:
+        if not math.isfinite(likelihood):
+            raise InputError(f"The numbers in {self.name} overflowed. Try --dtype float32.")
+        return likelihood
 
     def _answer(
         self,
@@ -177,8 +219,10 @@ class LocalModel:
         return "AutoModelForCausalLM"
 
 
-def _key(request: Generation | Ranking) -> dict[str, Any]:
+def _key(request: Generation | Ranking | WholeText) -> dict[str, Any]:
     """The fields are listed by hand, because a changed key makes users compute everything again."""
+    if isinstance(request, WholeText):
+        return {"text": request.text, "as_lm_eval": request.as_lm_eval}
     if isinstance(request, Ranking):
         return {"prompt": request.prompt, "options": request.options}
     return {

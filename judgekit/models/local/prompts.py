@@ -71,6 +71,22 @@ class PromptCoder:
 
         return Choice(self.encode(context), tuple(map(continuation, options)))
 
+    def encode_text(self, text: str, *, as_lm_eval: bool) -> Ids:
+        """A start token, which is not scored, and then the tokens of a text for perplexity.
+
+        lm-eval also lets the tokeniser add its own tokens, so it may score a second start token.
+        """
+        tokeniser = self._tokeniser
+        known = (tokeniser.bos_token_id, tokeniser.eos_token_id)
+        if (start := next((token for token in known if token is not None), None)) is None:
+            raise InputError(
+                "Perplexity needs a start token, and this tokeniser has no `bos_token` or "
+                "`eos_token`. Set one in its tokenizer_config.json."
+            )
+        text = text.encode("utf-8", "replace").decode()  # A tokeniser refuses a lone surrogate.
+        adds = as_lm_eval and not text.startswith(tokeniser.decode(start))
+        return (start, *tokeniser.encode(text, add_special_tokens=adds, verbose=False))
+
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._tokeniser.decode([token for token in ids if token not in self._controls]))
 

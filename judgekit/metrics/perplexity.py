@@ -1,0 +1,69 @@
+"""Perplexity and bits per byte: how unlikely a model finds a corpus, per word or per byte."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from judgekit.core.table import Table
+from judgekit.metrics.measured import Floats, Measured, ratio
+from judgekit.metrics.metric import Answered, Metric
+
+LIKELIHOOD, WORDS, BYTES = "log_likelihood", "text_words", "text_bytes"
+LARGEST = 1e100
+"""A larger perplexity is stored as this. JSON has no infinity, and statistics square the value."""
+
+
+def text_sizes(text: str) -> dict[str, int]:
+    """Words are counted as in lm-eval, where whitespace at either end of the text adds one."""
+    return {WORDS: len(re.split(r"\s+", text)), BYTES: len(text.encode("utf-8", "replace"))}
+
+
+def _loss(summed: Floats) -> Floats:
+    return ratio(-summed[..., 0], summed[..., 1], undefined=np.nan)
+
+
+def _perplexity(summed: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.minimum(np.exp(_loss(summed)), LARGEST)
+
+
+def _bits(summed: Floats) -> Floats:
+    return _loss(summed) / math.log(2)
+
+
+def _compute(size: str, reduce: Callable[[Floats], Floats], rows: Answered) -> Measured:
+    columns = (rows.table.numbers(name)[rows.positions] for name in (LIKELIHOOD, size))
+    statistics = np.column_stack(list(columns))
+    unit = "words:whitespace" if size == WORDS else "bytes:utf-8"
+    return Measured(statistics, reduce, reduce(statistics), unit)
+
+
+def too_large(table: Table) -> Iterator[str]:
+    """A note for each system whose word perplexity is stored as the limit."""
+    for system, rows in table.positions("system").items() if table.has_values(WORDS) else ():
+        own = np.column_stack([table.numbers(name)[rows] for name in (LIKELIHOOD, WORDS)])
+        if _perplexity(own[~np.isnan(own[:, 0])].sum(axis=0)) == LARGEST:
+            yield (
+                f"The word_perplexity of {system} is above {LARGEST:g}, and is stored as that "
+                "limit. This happens when texts have few spaces. Use bits_per_byte."
+            )
+
+
+METRICS = [
+    Metric(
+        name,
+        partial(_compute, size, reduce),
+        needs=(LIKELIHOOD, size),
+        bounds=(lowest, math.inf),
+        higher_is_better=False,
+        is_mean=False,
+    )
+    for name, size, reduce, lowest in (
+        ("word_perplexity", WORDS, _perplexity, 1.0),
+        ("byte_perplexity", BYTES, _perplexity, 1.0),
+        ("bits_per_byte", BYTES, _bits, 0.0),
+    )
+]
