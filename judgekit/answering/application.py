@@ -58,6 +58,11 @@ class Application:
         return Signature.of(wording=plan.wording, shots=plan.task.shots, method="function")
 
     def check(self, plan: Plan) -> None:
+        if plan.task.kind == "perplexity":
+            raise InputError(
+                f"{self.name} is a function, which gives no log-probabilities, and "
+                f"{plan.task.name} measures perplexity. Name a model, as hf/REPO or server/NAME."
+            )
         hiding = self._hiding[plan.task.name] = Hiding.of(plan)
         if hiding.copies:
             self._session.note(

@@ -15,7 +15,7 @@ from judgekit.tasks.schema import Task
 _OURS = re.compile(
     r"id|task|system|variant|weight|turn|conversation|input|prediction|reply|latency|cut_off"
     r"|references?|(reference|ref|gold)_?\d+|(gold|predicted)_(label|tags|label_norm)"
-    r"|failure(_detail)?|shots(_dropped)?|log_likelihoods"
+    r"|failure(_detail)?|shots(_dropped)?|log_likelihoods?|text_(words|bytes)"
 )
 _GROUPINGS = ("category", "subject", "topic", "domain", "genre", "source", "difficulty", "level")
 _LONGEST_GROUP = 100

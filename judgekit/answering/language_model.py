@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from judgekit.answering import perplexity
 from judgekit.answering.plan import Plan, Unit
 from judgekit.answering.turns import Row as Row
 from judgekit.answering.turns import Turn, answer_in_turns, first_turns
@@ -50,6 +51,8 @@ class Decoder:
         return self.model.ranks
 
     def signature(self, plan: Plan) -> Signature:
+        if plan.task.kind == "perplexity":
+            return perplexity.signature(self.model, plan)
         prompts = Signature.of(wording=plan.wording, shots=plan.task.shots)
         if self.ranks(plan):
             return prompts + {"method": "likelihood"}
@@ -64,10 +67,16 @@ class Decoder:
 
     def check(self, plan: Plan) -> None:
         """Build every question once, so that a bad example is found before any call."""
-        first_turns(plan.units(), self.name, shows_choices=not self.ranks(plan))
+        if plan.task.kind == "perplexity":
+            self.model.text_scoring()
+        else:
+            first_turns(plan.units(), self.name, shows_choices=not self.ranks(plan))
 
     def answer(self, units: Sequence[Unit], label: str) -> list[Row]:
         """The rows for the items of the units, which are all of one task."""
+        if units[0].plan.task.kind == "perplexity":
+            scored = perplexity.score_texts(self.model, self.name, units, label)
+            return [row | failed(failure) if failure else row for row, failure in scored]
         turns = first_turns(units, self.name, shows_choices=not self.ranks(units[0].plan))
         return answer_in_turns(turns, self._answer, label, dry_run=self.dry_run)
 

@@ -14,13 +14,14 @@ from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.task_info import TaskInfo
 from judgekit.metrics.built_in import built_in_metrics
+from judgekit.metrics.perplexity import LIKELIHOOD, text_sizes
 from judgekit.options.answering import DataOptions
 from judgekit.tasks.catalogue import reworded
 from judgekit.tasks.items import Gold, Item, filled, gold, user_messages
 from judgekit.tasks.loading import Splits, load_splits
 from judgekit.tasks.local_files import task_folder
 from judgekit.tasks.prompts import Asker, ask
-from judgekit.tasks.schema import Task, Wording
+from judgekit.tasks.schema import DEFAULT_METRICS, Task, Wording
 from judgekit.tasks.shots import bootstrap_indices
 
 LM_EVAL = "lm-eval"
@@ -110,6 +111,9 @@ class Unit:
         row["references"] = right.references[: 1 if self.plan.is_published_wording else None]
         if right.choices:
             row |= {"gold_label": right.label, "predicted_label": None}
+        if task.kind == "perplexity":
+            counted = f"{{{task.counted_text}}}" if task.counted_text else self.wording.template
+            row |= {LIKELIHOOD: None, **text_sizes(item.fill(counted))}
         if task.kind == "entities":
             row |= {"gold_tags": item.texts("tags"), "predicted_tags": None}
         return row | {own: as_json(item.row.get(name)) for name, own in self.plan.columns.items()}
@@ -172,8 +176,14 @@ def _check_columns(plan: Plan) -> None:
     for column in optional if not task.suites else ():
         if all(item.optional(column) is None for item in items):
             items[0].value(column)
-    for name in task.metrics if not task.has_references else ():
-        if name in built_in_metrics() and len(built_in_metrics()[name].needs) > 1:
+    for name in (name for name in task.metrics if name in built_in_metrics()):
+        if (name in DEFAULT_METRICS["perplexity"]) != (task.kind == "perplexity"):
+            raise InputError(
+                f"{name} cannot score {task.name}. A task with `kind: perplexity`, and no other, "
+                f"is scored with {', '.join(DEFAULT_METRICS['perplexity'])}. Remove the metric, "
+                "or run this task separately."
+            )
+        if not task.has_references and len(built_in_metrics()[name].needs) > 1:
             raise InputError(
                 f"{name} compares each answer with a reference, and {task.name} has none. Add "
                 "`reference: COLUMN` to the task, or score it with --judge or your own metric."

@@ -53,6 +53,8 @@ def open_system(spec: ModelSpec, session: Session, options: GenerationOptions) -
 def full_signature(system: System, plan: Plan) -> Signature:
     """All that decides the system's requests. Scores that differ in it are not comparable."""
     signature = system.signature(plan) + {"data": plan.data_hash} + system.spec.signature()
+    if plan.task.kind == "perplexity":  # A text is scored alone, with no prompt around it.
+        signature = signature.without("chat", "system_prompt")
     is_random = plan.task.shots or plan.task.iterations or signature.get("temperature", "0") != "0"
     return signature + Signature.of(seed=plan.seed if plan.seed and is_random else None)
 

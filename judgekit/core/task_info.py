@@ -6,7 +6,7 @@ from pydantic import Field
 
 from judgekit.core.records import Record
 
-Kind = Literal["generation", "choice", "entities"]
+Kind = Literal["generation", "choice", "entities", "perplexity"]
 
 
 class TaskInfo(Record):

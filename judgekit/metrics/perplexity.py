@@ -34,18 +34,23 @@ def _bits(summed: Floats) -> Floats:
     return _loss(summed) / math.log(2)
 
 
+def _statistics(table: Table, size: str) -> Floats:
+    """Each row's log-likelihood and size, or NaN for both."""
+    pairs = zip(table.get(LIKELIHOOD), table.get(size), strict=True)
+    known = [pair if {*map(type, pair)} <= {int, float} else (np.nan, np.nan) for pair in pairs]
+    return np.array(known, dtype=np.float64).reshape(-1, 2)
+
+
 def _compute(size: str, reduce: Callable[[Floats], Floats], rows: Answered) -> Measured:
-    columns = (rows.table.numbers(name)[rows.positions] for name in (LIKELIHOOD, size))
-    statistics = np.column_stack(list(columns))
+    statistics = _statistics(rows.table, size)[rows.positions]
     unit = "words:whitespace" if size == WORDS else "bytes:utf-8"
     return Measured(statistics, reduce, reduce(statistics), unit)
 
 
 def too_large(table: Table) -> Iterator[str]:
     """A note for each system whose word perplexity is stored as the limit."""
-    for system, rows in table.positions("system").items() if table.has_values(WORDS) else ():
-        own = np.column_stack([table.numbers(name)[rows] for name in (LIKELIHOOD, WORDS)])
-        if _perplexity(own[~np.isnan(own[:, 0])].sum(axis=0)) == LARGEST:
+    for system, rows in table.split("system").items() if LIKELIHOOD in table else ():
+        if _perplexity(np.nansum(_statistics(rows, WORDS), axis=0)) == LARGEST:
             yield (
                 f"The word_perplexity of {system} is above {LARGEST:g}, and is stored as that "
                 "limit. This happens when texts have few spaces. Use bits_per_byte."
@@ -56,7 +61,7 @@ METRICS = [
     Metric(
         name,
         partial(_compute, size, reduce),
-        needs=(LIKELIHOOD, size),
+        needs=(size,),
         bounds=(lowest, math.inf),
         higher_is_better=False,
         is_mean=False,

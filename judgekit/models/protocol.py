@@ -103,3 +103,11 @@ class Model(Protocol):
 
     def rank(self, requests: Sequence[Ranking], label: str) -> list[tuple[float, ...] | Failure]:
         """The summed log-probability of each option's tokens."""
+
+    def text_scoring(self) -> dict[str, Any]:
+        """How `score_texts` works, for a signature. Raises InputError if it does not work."""
+
+    def score_texts(
+        self, texts: Sequence[str], label: str, *, as_lm_eval: bool = False
+    ) -> list[float | Failure]:
+        """Each text's log-likelihood. `as_lm_eval` is how a local model adds its start token."""

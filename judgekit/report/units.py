@@ -31,7 +31,8 @@ class Units:
     def show(self, value: float | None) -> str:
         if value is None:
             return "no value"
-        return f"{self.offset + self.factor * value:z.{self.digits}f}"
+        shown = self.offset + self.factor * value
+        return f"{shown:z.{self.digits}{'f' if abs(shown) < 1e9 else 'e'}}"
 
 
 def _is_grade(score: Score) -> bool:

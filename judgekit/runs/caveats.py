@@ -7,10 +7,12 @@ from judgekit.answering.language_model import CUT_OFF
 from judgekit.core.table import Table
 from judgekit.core.task_info import TaskInfo
 from judgekit.metrics.blind_spots import blind_spots
+from judgekit.metrics.perplexity import too_large
 
 
 def caveats(table: Table, info: TaskInfo) -> list[str]:
     notes = *blind_spots(table, info), *_about_replies(table), *unequal_items(table)
+    notes += tuple(too_large(table))
     return [f"{info.name}: {note}" for note in notes]
 
 

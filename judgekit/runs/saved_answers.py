@@ -33,7 +33,8 @@ def prepare_saved(
             if name not in source.tasks:
                 table, info = _with_gold(table, task), task.info()
         labelled = task is not None and _declares_labels(task)
-        has_references = any(table.get("references"))
+        # A perplexity task's rows hold likelihoods, which need no references.
+        has_references = any(table.get("references")) or info.kind == "perplexity"
         if not has_references and (needs_references or not (metrics or judged)):
             raise InputError(
                 f"{source.name} has no references for task {name!r}. "

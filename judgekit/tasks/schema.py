@@ -162,6 +162,9 @@ class Task(Wording):
     scale: tuple[int, int] | None = _added(None)
     """The grades that the judge's scores of 0 and 1 are printed as."""
 
+    counted_text: str | None = _added(None)
+    """For perplexity: the column whose words and bytes are counted. Default: the scored text."""
+
     @model_validator(mode="before")
     @classmethod
     def _with_defaults(cls, keys: Any) -> Any:
@@ -170,6 +173,8 @@ class Task(Wording):
         defaults: dict[str, str] = {}
         if keys.get("turns"):
             defaults |= {"template": f"{{{keys['turns']}}}", "rubric": "conversation"}
+        elif keys.get("kind") == "perplexity":
+            defaults |= {"template": "{text}"}
         elif not any(map(keys.get, ("reference", "label", "variants"))):
             defaults |= {"rubric": "reference-free"} if keys.get("kind") != "entities" else {}
         return defaults | keys
@@ -185,6 +190,12 @@ class Task(Wording):
                 raise ValueError("`template` shows no column. Name one in braces: {question}")
             if wording.input and "{" not in wording.input:
                 raise ValueError(f'`input` is a template. Write "{{{wording.input}}}"')
+            unused = wording.instruction, wording.reference, wording.label, self.rubric, self.shots
+            if self.kind == "perplexity" and any(unused):
+                raise ValueError(
+                    "a perplexity task scores the text of `template` alone. It takes no "
+                    "`instruction`, `reference`, `label`, `rubric` or `shots`"
+                )
             if self.kind == "choice" and wording.reference:
                 raise ValueError("a choice task takes `label`. Remove `reference`")
             if self.turns and (self.kind != "generation" or wording.label or wording.input):
@@ -195,6 +206,8 @@ class Task(Wording):
                 raise ValueError("needs `label`, the column that holds the right label")
             if wording.label and not wording.reference and not (wording.labels or wording.options):
                 raise ValueError("needs `labels` or `options`, the answers to choose from")
+        if self.counted_text and self.kind != "perplexity":
+            raise ValueError("`counted_text` needs `kind: perplexity`")
         if unknown := [label for label in self.scored_labels or () if label not in self.labels]:
             raise ValueError(f"`scored_labels` has {unknown[0]!r}, which is not a key of `labels`")
         return self
@@ -215,7 +228,7 @@ class Task(Wording):
         return self.kind == "entities" or any(one.reference or one.label for one in wordings)
 
     def info(self) -> TaskInfo:
-        has_defaults = self.has_references and not self.turns
+        has_defaults = self.kind == "perplexity" or (self.has_references and not self.turns)
         return TaskInfo(
             name=self.name,
             language=self.language,
@@ -236,4 +249,5 @@ DEFAULT_METRICS: dict[Kind, list[str]] = {
     "generation": ["rouge1", "rouge1_recall", "rouge2", "rougeL"],
     "choice": ["accuracy", "macro_f1"],
     "entities": ["entity_f1_no_misc", "entity_f1"],
+    "perplexity": ["bits_per_byte", "word_perplexity", "byte_perplexity"],
 }

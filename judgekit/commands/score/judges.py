@@ -55,7 +55,10 @@ def judges_by_task(
     """The judges of each task that is judged, and the name or path of the task's rubric."""
     judges: dict[str, list[Judge]] = {}
     rubric_names = {}
-    for task, info in infos.items() if models else ():
+    answered = {task: info for task, info in infos.items() if info.kind != "perplexity"}
+    if models and not answered:
+        raise InputError("A perplexity task has no answers to judge. Remove --judge.")
+    for task, info in answered.items() if models else ():
         # Labels and tags are scored exactly, so they are judged only if a rubric is named.
         usual = tasks[task].rubric if task in tasks else None
         name = named or usual or ("correctness" if info.kind == "generation" else None)

@@ -12,6 +12,7 @@ from judgekit.models.hosted import echo, wire
 from judgekit.models.hosted import prices_and_limits as facts
 from judgekit.models.hosted.clients import Client, LitellmClient, OpenAIClient
 from judgekit.models.hosted.dialect import Dialect, output_limit
+from judgekit.models.hosted.echoed_texts import EchoedTexts
 from judgekit.models.hosted.faults import CallError
 from judgekit.models.hosted.replies import Replies
 from judgekit.models.protocol import Failure, Generation, Prompt, Ranking, Reply
@@ -125,6 +126,26 @@ class HostedModel:
         groups = [echo.echo_requests(request) for request in requests]
         replies = iter(self._ask([request for group in groups for request in group], label))
         return [echo.read_likelihoods(list(islice(replies, len(group)))) for group in groups]
+
+    def text_scoring(self) -> dict[str, Any]:
+        self._texts.check()
+        return {"method": "echo", "window": self._given_window}
+
+    def score_texts(
+        self, texts: Sequence[str], label: str, *, as_lm_eval: bool = False
+    ) -> list[float | Failure]:
+        return self._texts.score(texts, label)
+
+    @property
+    def _texts(self) -> EchoedTexts:
+        if not self._is_server:
+            raise InputError(
+                f"{self.name} cannot give perplexity, which needs the log-probability of each "
+                "token of a text. Name a local model (hf/REPO), or server/NAME if the server "
+                "returns the log-probabilities of a prompt, as vLLM does."
+            )
+        window, is_dry_run = self._given_window, self._options.dry_run
+        return EchoedTexts(self.name, self._ask, window, is_dry_run, self._session.note)
 
     def check(self) -> None:
         """Raise InputError if no call can succeed. It imports the client, and makes no call."""

@@ -155,6 +155,11 @@ MAKERS = {
     "frenchbench-xnli": labelled(
         "label", numbered("vraie", "incertaine", "fausse"), "premise", "hypothesis"
     ),
+    "frenchbench-opus": lambda n: ({"text": exam(n)[1]}, None),
+    "frenchbench-wikitext": lambda n: (
+        {"paragraph": f" Le pont ( {n} ) , à Saint @-@ Lô .\n"},
+        None,
+    ),
     "croissant-arc-easy": english_arc,
     "croissant-arc-challenge": english_arc,
     "croissant-hellaswag": hellaswag,

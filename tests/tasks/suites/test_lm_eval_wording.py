@@ -15,7 +15,7 @@ pytest.importorskip("lm_eval")
 
 from tests.tasks.suites.lm_eval_oracle import hub_rows, lm_eval_task, requests_by_item
 
-WITH_WORDING = [name for name in MAKERS if built_in_task(name).lm_eval]
+WITH_WORDING = [t.name for t in map(built_in_task, MAKERS) if t.lm_eval and t.kind != "perplexity"]
 FIVE_SHOTS = Asking(shots=5)
 
 

@@ -20,7 +20,8 @@ from tests.tasks.suites.published_rows import (
 )
 
 TASKS = find_tasks(["frenchbench-*", "croissant-*", "basqueglue", "farsinstruct"])
-each_task = pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
+ANSWERED = [task for task in TASKS if task.kind != "perplexity"]
+each_task = pytest.mark.parametrize("task", ANSWERED, ids=lambda task: task.name)
 
 
 def test_every_task_has_rows_here():
@@ -33,6 +34,7 @@ def test_every_task_has_rows_here():
         ("frenchbench-gen", 5),
         ("frenchbench-mc", 5),
         ("frenchbench-extra", 7),
+        ("frenchbench-perplexity", 2),
         ("croissant-english", 5),
         ("croissant-translation", 6),
         ("basqueglue", 6),
