@@ -59,7 +59,8 @@ def with_defaults(options: ScoreOptions) -> ScoreOptions:
         }
         options = ScoreOptions(**options.given() | sample)
     if options.sample and not options.task:
-        options = ScoreOptions(**options.given() | {"task": SAMPLE_SUITE})
+        with_task: dict[str, Any] = options.given() | {"task": SAMPLE_SUITE}
+        options = ScoreOptions(**with_task)
     if options.predictions is None and not options.task:
         raise InputError("Name a task with --task. `judgekit tasks` lists them.")
     for_judges = ("rubric", "judge_api_base", "judge_param", "judge_sample")
