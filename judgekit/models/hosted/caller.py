@@ -182,7 +182,7 @@ class Caller:
             self.session.dispatcher.spend(self.most_cost(body))
 
     def charge(self, reply: Json, body: Json) -> None:
-        """Without token counts a reply's cost is unknown, and the cap assumes the most."""
+        """Without token counts a reply's cost is unknown, and --max-cost assumes the most."""
         read, written = reply.get("prompt_tokens", 0), reply.get("completion_tokens", 0)
         dearer = reply.get("cache_write_tokens", 0), reply.get("reasoning_tokens", 0)
         cost = self.price.cost(read, written, *dearer) if self.price and read else None

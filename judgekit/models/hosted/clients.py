@@ -1,7 +1,8 @@
-"""The two libraries that carry a call, each with its own retries off: litellm and openai."""
+"""The two libraries that send requests, litellm and openai. Their own retries are turned off."""
 
 import json
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,7 +61,8 @@ def _describe(error: Exception) -> CallError:
     # aiohttp's ClientConnectorError covers a refused connection, an unknown host and bad TLS.
     unreachable = any("ClientConnector" in type(cause).__name__ for cause in causes)
     told = [cause for cause in causes if type(cause).__module__.startswith("aiohttp")]
-    return CallError(None, str((told or causes)[0]), unreachable=unreachable)
+    text = re.sub(r" ssl:(<.*?>|\w+)", "", str((told or causes)[0]))
+    return CallError(None, text, unreachable=unreachable)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -14,7 +14,7 @@ def probe_request() -> Json:
 
 
 def is_no_echo(error: CallError) -> bool:
-    """Whether an error answers the probe. The answer is kept, so a wrong model name must not."""
+    """Whether the error means that there is no echo. That is stored, so a wrong name must not."""
     if error.status == 404:
         return "model" not in error.text.lower()
     return error.status in (400, 405, 422, 501) or "echo" in error.text

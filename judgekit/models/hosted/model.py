@@ -62,7 +62,7 @@ class HostedModel:
             check_provider(name, self._provider)
 
     def _endpoint(self) -> str | None:
-        """Offline, a colleague need not know the address that the replies came from."""
+        """With --offline, the address can be left out if all stored replies came from one."""
         if self._address is None and self._options.offline:
             known = self._session.store.endpoints(self.name)
             if len(known) == 1:
@@ -80,7 +80,8 @@ class HostedModel:
         [reply] = self._ask([echo.probe_request()], "")
         if isinstance(reply, Failure):
             self._session.note(
-                f"Whether {self.name} gives option likelihoods is not known, so it is taken not to."
+                f"judgekit could not find out whether {self.name} gives the likelihoods of "
+                "options, so it assumes that it does not."
             )
             return False
         return echo.echoes(reply)

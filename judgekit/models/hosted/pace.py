@@ -7,7 +7,7 @@ from itertools import islice
 _FIRST_RATE = 200.0
 """Calls a second at the start, so that a refusal is heard before every call has gone out."""
 _STREAK = 6
-"""This many refusals in a row are a limit. Fewer can be a provider's bad luck."""
+"""This many refusals in a row are a limit. Fewer can happen by chance."""
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class Pace:
     def start(self, now: float, tokens: int) -> Start:
         gaps = [1 / self.rate, 60 / self._rpm if self._rpm else 0]
         gaps.append(60 * tokens / self._tpm if self._tpm else 0)
-        # Timers fire late; carrying a little over keeps a high rate from sagging.
+        # Timers fire a little late. Without making up for that, a high rate would drop.
         self.next_start = max(self.next_start, now - 0.002) + max(gaps)
         self._count += 1
         self._starts.append(Start(now, self._count))
@@ -53,7 +53,7 @@ class Pace:
         start.refused = True
         self._accepted_in_a_row = 0
         if start.number <= self._slowed_at:
-            return  # It set out before the last slowing down.
+            return  # It was sent before the rate was last lowered.
         recent = list(islice(reversed(self._starts), min(100, self._count - self._slowed_at)))
         pattern = "".join("x" if call.refused else "." for call in recent)
         if "x" * _STREAK in pattern:

@@ -125,6 +125,7 @@ def test_an_address_where_nothing_listens_stops_the_run(name):
         url = f"http://127.0.0.1:{reserved.getsockname()[1]}/v1"
         replies, session = ask(url, questions(1000), name, concurrency=2)
     assert "does not answer" in session.stopped
+    assert "ssl:" not in session.stopped
     assert sum(failure.kind == "not_called" for failure in replies) >= 998
 
 
