@@ -67,7 +67,7 @@ def test_units_that_travel_and_return_in_any_order_give_the_same_scores(tmp_path
         for position, unit in reversed(list(enumerate(units))):
             yield position, function(pickle.loads(pickle.dumps(unit)))
 
-    monkeypatch.setattr("judgekit.answering.cluster.map_units", last_first)
+    monkeypatch.setattr("judgekit.answering.on_cluster.map_units", last_first)
     task = write_task(PARITY + "shots: 2\nshot_choice: random\niterations: 4\n", size=12)
     options = {"task": task, "model": f"hf/{tiny_models.causal(tmp_path / 'model')}"}
     alone = judgekit.score(**options, out="alone", cache_dir="one")
@@ -116,7 +116,7 @@ def test_a_worker_with_another_copy_of_the_model_is_refused(tmp_path, monkeypatc
         os.utime(folder / "model.safetensors", (1, 1))
         yield from enumerate(map(function, units))
 
-    monkeypatch.setattr("judgekit.answering.cluster.map_units", on_a_later_copy)
+    monkeypatch.setattr("judgekit.answering.on_cluster.map_units", on_a_later_copy)
     with pytest.raises(judgekit.InputError, match="worker has another copy of hf/"):
         judgekit.score(task=write_task(PARITY), model=f"hf/{folder}", ray="local")
 
@@ -129,6 +129,6 @@ def test_a_worker_computes_in_the_precision_that_the_run_records(tmp_path, monke
 
     options = {"task": write_task(PARITY), "model": f"hf/{tiny_models.causal(tmp_path / 'model')}"}
     judgekit.score(**options, out="alone", cache_dir="one")
-    monkeypatch.setattr("judgekit.answering.cluster.map_units", on_a_gpu)
+    monkeypatch.setattr("judgekit.answering.on_cluster.map_units", on_a_gpu)
     judgekit.score(**options, out="spread", cache_dir="two", ray="local")
     assert read_rows("spread") == read_rows("alone")
