@@ -16,7 +16,8 @@ Outcome = TypeVar("Outcome")
 RETRIES = 3
 LOCAL_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
-    # Despite its name, this keeps Ray on loopback everywhere, with no search for a route out.
+    # Despite its name, this works on Linux too. Ray then listens on loopback only, and does not
+    # look for a route to the internet to learn its own address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
 
@@ -28,7 +29,7 @@ def map_units(
     gpus: float = 0,
     workers: int | None = None,
 ) -> Iterator[tuple[int, Outcome]]:
-    """Yields each unit's position and outcome as it finishes. A unit whose worker dies runs again.
+    """Yields each unit's position and outcome as it finishes. A unit that is lost runs again.
 
     `address` is a running cluster's, or "local" to start one for this call. Each unit is given
     `gpus` GPUs. At most `workers` run at once, sharing the CPUs; by default, one for each CPU.
@@ -53,23 +54,33 @@ def map_units(
 
 def _outcome(finished: Any) -> Any:
     import ray
-    from ray.exceptions import OutOfMemoryError, RayTaskError, WorkerCrashedError
+    from ray.exceptions import OutOfMemoryError, RayError, RayTaskError, WorkerCrashedError
 
     try:
         return ray.get(finished)
     except RayTaskError as error:
         if isinstance(error.cause, InputError):
             raise error.cause from None  # Ray's wrapper has the traceback for a message.
+        if "No module named 'judgekit" in str(error):
+            raise InputError(
+                "A Ray worker cannot import judgekit. Install the same release on each node, in "
+                "the environment that Ray runs in."
+            ) from error
         raise
     except (WorkerCrashedError, OutOfMemoryError) as error:
         raise InputError(
-            "The same work has killed its Ray worker again and again, most likely for lack of "
+            f"One unit of work stopped its Ray worker {RETRIES + 1} times, most likely for lack of "
             "memory. Use fewer workers or a smaller --batch-size."
+        ) from error
+    except RayError as error:  # Such as a unit that lost its node in every try.
+        raise InputError(
+            f"Ray could not finish a unit of work ({type(error).__name__}). Check the cluster's "
+            "nodes, and run the same command again. The finished units are kept."
         ) from error
 
 
 def _cpus_each(workers: int | None) -> int:
-    """An equal share that any node can give. Ray sets torch's thread count from it."""
+    """The CPUs for one unit: an equal share that fits any node. It sets torch's thread count."""
     import ray
 
     cpus = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
@@ -112,4 +123,5 @@ def _start_local(workers: int | None, settings: dict[str, Any]) -> None:
         # which asks the cloud providers' metadata addresses where it is. No setting stops that.
         patch("ray._private.services.start_api_server", return_value=("", None)),
     ):
-        ray.init("local", num_cpus=cpus, include_dashboard=False, **settings)
+        # If Ray found a TPU, it would ask Google's metadata address about it.
+        ray.init("local", num_cpus=cpus, resources={"TPU": 0}, include_dashboard=False, **settings)

@@ -1,7 +1,9 @@
 """Getting local models' answers from the workers of a Ray cluster."""
 
+import socket
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from judgekit.answering.cluster import map_units
@@ -11,6 +13,7 @@ from judgekit.answering.systems import System, open_system
 from judgekit.core.errors import InputError
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.version import VERSION
+from judgekit.models.local.checkpoint import FROM_FOLDER
 from judgekit.models.protocol import Failure
 from judgekit.models.session import Session
 from judgekit.models.spec import ModelSpec
@@ -43,7 +46,9 @@ def answer_on_cluster(
 
     def compute(positions: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
         calls, left = session.options.only(CallOptions), (work[at] for at in positions)
-        units = [(system.spec, system.describe(), unit, calls, options) for system, unit in left]
+        if cluster.ray != "local":  # --cache-dir is a path on this machine, which others may lack.
+            calls = replace(calls, cache_dir=None)
+        units = [(VERSION, one.spec, one.describe(), unit, calls, options) for one, unit in left]
         where = cluster.ray or "", cluster.ray_gpus, cluster.ray_workers
         for done, rows in map_units(_answer_unit, units, *where):
             yield positions[done], {"rows": rows}
@@ -61,19 +66,40 @@ def answer_on_cluster(
 
 
 def _answer_unit(
-    work: tuple[ModelSpec, dict[str, Any], Unit, CallOptions, GenerationOptions],
+    work: tuple[str, ModelSpec, dict[str, Any], Unit, CallOptions, GenerationOptions],
 ) -> list[Row]:
     """Runs on a worker, which has its machine's cache and never sees the run folder."""
-    spec, recorded, unit, calls, options = work
+    try:
+        if (version := work[0]) != VERSION:
+            raise InputError(f"It has judgekit {VERSION}. Install {version}, as on this machine.")
+        return _answer_here(*work[1:])
+    except InputError as error:
+        raise InputError(f"A Ray worker on {socket.gethostname()} stopped. {error}") from None
+
+
+def _answer_here(
+    spec: ModelSpec,
+    recorded: dict[str, Any],
+    unit: Unit,
+    calls: CallOptions,
+    options: GenerationOptions,
+) -> list[Row]:
     # The default precision depends on the device, and run.json states the driver's.
     with Session(replace(calls, dtype=recorded["dtype"])) as session:
+        folder = Path(spec.name.partition("/")[2]).expanduser()
+        # Without this, the folder's name would be looked up on the Hub.
+        if recorded["revision"].startswith(FROM_FOLDER) and not folder.is_dir():
+            raise InputError(
+                f"It has no folder {folder.resolve()}. Copy the model there with its files' times "
+                "(rsync -a), or name it by an absolute path that each node has."
+            )
         system = open_system(spec, session, options)
         if system.describe() != recorded:
             raise InputError(
-                f"A Ray worker has another copy of {system.name} than this machine. Name a Hub "
-                "model as REPO@COMMIT; keep a folder on a shared disk, or copy it with its times."
+                f"The worker has another copy of {system.name} than this machine. Name a Hub "
+                "model as REPO@COMMIT. Copy a folder with its files' times (rsync -a)."
             )
         rows = system.answer([unit], "")
         if session.stopped:
-            raise InputError(f"A worker stopped. {session.stopped}")
+            raise InputError(session.stopped)
         return rows

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import signal
 import threading
 import time
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 import judgekit
+from judgekit.core.version import VERSION
 from judgekit.models.local.checkpoint import Checkpoint
 from tests import tiny_models
 from tests.own_tasks import PARITY, SUMS, by_metric, read_rows, write_rows, write_task
@@ -119,6 +121,29 @@ def test_a_worker_with_another_copy_of_the_model_is_refused(tmp_path, monkeypatc
     monkeypatch.setattr("judgekit.answering.on_cluster.map_units", on_a_later_copy)
     with pytest.raises(judgekit.InputError, match="worker has another copy of hf/"):
         judgekit.score(task=write_task(PARITY), model=f"hf/{folder}", ray="local")
+
+
+def test_a_worker_on_another_machine_uses_its_own_cache_folder_and_release(tmp_path, monkeypatch):
+    def elsewhere(function, units, *cluster):
+        with monkeypatch.context() as there:
+            there.chdir(node)
+            there.setenv("JUDGEKIT_CACHE_DIR", "its-cache")
+            there.setattr("judgekit.answering.on_cluster.VERSION", release)
+            return list(enumerate(map(function, units)))
+
+    (node := tmp_path / "node").mkdir()
+    tiny_models.causal(tmp_path / "model")
+    monkeypatch.setattr("judgekit.answering.on_cluster.map_units", elsewhere)
+    options = {"task": write_task(PARITY), "model": "hf/model", "cache_dir": "mine", "ray": "auto"}
+    release = "0.0.1"
+    with pytest.raises(judgekit.InputError, match=r"worker on .+ It has judgekit 0\.0\.1"):
+        judgekit.score(**options)
+    release = VERSION
+    with pytest.raises(judgekit.InputError, match=r"It has no folder .+node/model\."):
+        judgekit.score(**options)
+    shutil.copytree("model", node / "model")
+    assert judgekit.score(**options).scores[0].n == 10
+    assert sorted(path.name for path in node.iterdir()) == ["its-cache", "model"]
 
 
 def test_a_worker_computes_in_the_precision_that_the_run_records(tmp_path, monkeypatch):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 DTYPES = ("float32", "bfloat16", "float16")
 MODEL_FILES = (".safetensors", ".bin", ".json", ".model", ".txt", ".jinja")
+FROM_FOLDER = "files-"
+"""How a folder's revision starts."""
 
 
 class Checkpoint:
@@ -139,7 +141,7 @@ class Checkpoint:
             )
         files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_FILES)
         listing = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        return "files-" + hashlib.sha256(ascii(listing).encode()).hexdigest()[:16]
+        return FROM_FOLDER + hashlib.sha256(ascii(listing).encode()).hexdigest()[:16]
 
     def _commit(self) -> str:
         from huggingface_hub import hf_hub_download
