@@ -9,7 +9,8 @@
 #   overall     Marks a grade as the whole, and not a part-score.
 #   out_of      Stands between a grade and the top of its scale.
 #   scale, to   Describe a scale, as in "a scale of 1 to 10".
-#   ten         The number 10, as in "out of ten".
+#   numbers     The usual tops of scales, as in "out of ten".
+#   possible_points  Follows the top of a scale.
 #   hedge       Directly after a verdict, makes it unclear.
 #   rethink     Opens a sentence that takes up a verdict again, as in "Wait, ...".
 #   retract     Withdraws a verdict, anywhere after it.
@@ -17,6 +18,14 @@
 #   judge       How the judge speaks of itself.
 #   faulty      Withdraws a verdict in a sentence that has a `verdict` or `score` word.
 #   that, wrong "That is", then a `wrong` or `faulty` word, withdraws the verdict just before it.
+#   right       After a `not` word, means the same as `wrong`.
+#   after_all   Withdraws a verdict at the end of a sentence.
+#   contrast    Opens a sentence that goes against a yes, as in "But the answer is wrong".
+#   graded      The texts that are being graded. A yes or no that they say is no verdict.
+#   decision    Stands before a second verdict, as in "Decision: no".
+#   gives       Stands before a second grade, as in "I would give it a 3".
+#   offer       Marks an offer to the reader, which withdraws nothing.
+#   subject     Starts a statement after "wait" or "no", where a comma was left out.
 # Around a label
 #   not         Negates the labels that follow it in its clause.
 #   not_after   Negates the label before it.
@@ -36,42 +45,57 @@ en:
   out_of: out of, of, over
   scale: scale
   to: to, through
-  ten: ten
-  judge: I, my, me
+  judge: I, my, me, myself
   undo: withdraw, withdrawing, withdrawn, retract, retracting, retracted, rescind, revoke,
     reconsider, rethink, re-evaluate, misread, misjudged, mistaken, unsure, undecided, no longer,
-    not sure, not certain, be sure, be certain, lower it, raise it, change it, change that
-  that: that is, that was, that's, this is, this was
-  wrong: wrong, incorrect, not correct, not right, a mistake
+    not sure, not certain, be sure, be certain, lower it, raise it, change it, change that,
+    think again, look again, at it again, check again, double-check, recheck, re-check, re-examine,
+    reassess, corrected, correct myself, overlooked, misspoke, hasty, not confident, uncertain,
+    forget that, forget it, maybe not, perhaps not
+  that: that, that is, that was, that's, this is, this was
+  wrong: wrong, incorrect, a mistake
   hedge: or, and no, probably not, but, maybe, perhaps, partial, partially, partly, wait
   rethink: wait, actually, correction, edit, update, hmm, oops, sorry, hold on, hang on,
     on second thought, on second thoughts, on reflection, upon reflection, on closer inspection,
     upon closer inspection, on a second look, on further review, upon further review,
-    upon reconsideration, then again, never mind, looking again, ignore that,
-    no wait, but wait, oh wait
+    upon reconsideration, then again, never mind, looking again, ignore that, no wait, but wait,
+    oh wait, apologies, my apologies
   retract: take that back, take it back, take this back, scratch that, strike that, disregard that,
     disregard the above, disregard my, please disregard, ignore the above, ignore my, please ignore,
     change my, changed my, changing my, revise my, I was wrong, my mistake, I made a mistake,
     I made an error, I meant, I spoke too soon, let me correct, let me re-check, let me recheck,
     make that a, I cannot tell, I can't tell, I cannot decide, I can't decide, I cannot judge,
     I can't judge, I cannot say, I can't say, I cannot give, I can't give, I don't know,
-    I do not know
-  faulty: withdraw, withdrawn, retract, retracted, void, too high, too low, too generous,
-    too harsh, too hasty, premature, was wrong, was incorrect, was a mistake, revise,
-    score should be, grade should be, rating should be, verdict should be,
-    reverse, verdict back, verdict is not correct, lower my, raise my, lower the, raise the, undecided,
-    no longer, does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard
-  not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly,
-    isn't, aren't, wasn't, weren't, ain't, don't, doesn't, didn't, can't, couldn't, won't,
-    wouldn't, shouldn't, mustn't, hasn't, haven't, hadn't, in no way, by no means, not at all, not really,
-   
-    scarcely, nothing, without, except, far from, anything but, rather than, instead of, opposite of
+    I do not know, impossible to say, impossible to tell, cannot be determined
+  faulty: withdraw, withdrawn, retract, retracted, void, too high, too low, too generous, too harsh,
+    too hasty, premature, was wrong, was incorrect, was a mistake, revise, score should be,
+    grade should be, rating should be, verdict should be, reverse, verdict back,
+    verdict is not correct, lower my, raise my, lower the, raise the, undecided, no longer,
+    does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard, mistaken,
+    hasty, cannot stand
+  not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly, isn't,
+    aren't, wasn't, weren't, ain't, don't, doesn't, didn't, can't, couldn't, won't, wouldn't,
+    shouldn't, mustn't, hasn't, haven't, hadn't, in no way, by no means, not at all, not really,
+    scarcely, nothing, without, except, far from, anything but, rather than, instead of,
+    opposite of, none of, less than, other than, I doubt, unlikely, fails to, lacks
   idiom: without doubt, without a doubt, without question, no doubt, with no,
     not only, not just, nothing but, not surprisingly, cannot but
   clause: but, and, so, because, since, therefore, thus, hence, though, although, however, instead
   or: or
   is: is, isn't, aren't, wasn't, are, was, be, seems, fits, would
   which: that, which, who
+  numbers: five = 5, seven = 7, ten = 10, twenty = 20, hundred = 100
+  possible_points: possible points, points possible
+  right: right, correct
+  after_all: after all
+  contrast: but, however, yet, after, although
+  graded: answer, response, reference, references, student, candidate, prediction, model, question,
+    passage, text, says, said, states
+  decision: decision, conclusion, answer, result
+  gives: give, say, rate, award, deserves, go with
+  offer: let me know, feel free, if you like, if you want, would you like, you would like,
+    you'd like
+  subject: I, it, the, this, that, there, he, she, they, we, as, given, based, according
 
 fr:
   yes: oui
@@ -80,11 +104,11 @@ fr:
   score: score, note, évaluation
   overall: global, globale, final, finale, générale, au total, dans l'ensemble
   out_of: sur
-  scale: échelle, barème
+  scale: échelle, barème, noté sur, notée sur
   to: à
-  ten: dix
   judge: je, j, mon, ma
-  undo: retire, retirer, retiré, annule, annuler, rétracte, ravise, trompé, trompée, plus sûr
+  undo: retire, retirer, retiré, annule, annuler, rétracte, ravise, trompé, trompée, plus sûr,
+    corrige, révise, reconsidère, revérifier
   that: c'est, c'était
   wrong: faux, fausse, incorrect, incorrecte, une erreur
   hedge: ou, et non, mais, peut-être, partiellement, en partie
@@ -95,13 +119,22 @@ fr:
     je ne peux pas dire, je ne suis pas sûr, je ne suis pas sûre, je ne suis plus sûr
   faulty: retiré, retirée, annulé, annulée, trop élevé, trop élevée, trop haute, trop bas,
     trop basse, trop sévère, erroné, erronée, devrait être, indécis
-  not: n'est, n'était, n'a, ne, pas, pas du tout, pas vraiment,
-    non, ni, jamais, guère, nullement, aucunement, aucun, aucune, rien, loin d'être
+  not: n'est, n'était, n'a, ne, pas, pas du tout, pas vraiment, non, ni, jamais, guère, nullement,
+    aucunement, aucun, aucune, rien, loin d'être, tout sauf, sans être, loin de
   idiom: aucun doute, pas de doute, pas seulement, non seulement, pas que
   clause: mais, et, donc, parce que, puisque, plutôt, cependant
   or: ou
   is: est, n'est, sont, semble
   which: qui
+  numbers: cinq = 5, dix = 10, vingt = 20, cent = 100
+  possible_points: points possibles
+  right: juste, correcte
+  contrast: mais, cependant, pourtant, toutefois, après
+  graded: réponse, référence, élève, dit
+  decision: décision, réponse
+  gives: donne, donnerais, mérite
+  offer: n'hésitez
+  subject: il, elle, ce, c'est, car
 
 es:
   yes: sí, si
@@ -112,23 +145,31 @@ es:
   out_of: de, sobre
   scale: escala
   to: a, al
-  ten: diez
   judge: yo, mi, me
-  undo: retiro, retirar, retirado, retracto, equivoqué, equivocado
+  undo: retiro, retirar, retirado, retracto, equivoqué, equivocado, corrijo, reconsidero, cambio
   that: eso es, esto es
   wrong: falso, incorrecto, incorrecta, un error
   hedge: o, y no, pero, quizá, quizás, tal vez, parcialmente, en parte
-  rethink: espera, espere, un momento, en realidad, corrección, rectifico, perdón, pensándolo bien
+  rethink: espera, espere, un momento, en realidad, corrección, rectifico, perdón, pensándolo bien,
+    pensándolo mejor
   retract: retiro mi, retiro ese, retiro este, retiro el, retiro esa, retiro la, retiro lo,
     me retracto, me equivoqué, me he equivocado, cambio de opinión, no puedo decidir,
     no puedo saberlo, no estoy seguro, no estoy segura
   faulty: retiro, retirado, anulado, demasiado alta, demasiado alto, demasiado baja,
     demasiado bajo, erróneo, errónea, debería ser, indeciso
-  not: no, ni, nunca, jamás, tampoco, nada, ningún, ninguna, lejos de
+  not: no, ni, nunca, jamás, tampoco, nada, ningún, ninguna, lejos de, todo menos, sin ser
   idiom: no solo, no sólo, no hay duda, no cabe duda
   clause: pero, sino, porque, así que, por lo tanto
   is: es, son, parece
   which: que
+  numbers: cinco = 5, diez = 10, veinte = 20, cien = 100
+  possible_points: puntos posibles
+  right: correcto, correcta
+  after_all: después de todo
+  contrast: pero, sin embargo, tras
+  graded: respuesta, referencia, dice
+  decision: decisión, respuesta
+  gives: doy, daría, merece
 
 de:
   yes: ja
@@ -139,9 +180,9 @@ de:
   out_of: von
   scale: skala
   to: bis
-  ten: zehn
   judge: ich, mein, meine
-  undo: zurück, zurückziehen, zurückgezogen, widerrufe, geirrt, unsicher
+  undo: zurück, zurückziehen, zurückgezogen, widerrufe, geirrt, unsicher, korrigiere, revidiere,
+    ändere, übersehen
   that: das ist, das war
   wrong: falsch
   hedge: oder, und nein, aber, vielleicht, teilweise, zum teil
@@ -149,11 +190,20 @@ de:
   retract: ich ziehe, ich widerrufe, ich nehme das zurück, ich habe mich geirrt,
     ich korrigiere mich, ich bin nicht sicher, ich bin mir nicht sicher, ich kann es nicht sagen
   faulty: zurück, zurückgezogen, zu hoch, zu niedrig, war falsch, unentschieden
-  not: nicht, kein, keine, keinen, keiner, keineswegs, keinesfalls, weder, nie, niemals, kaum
+  not: nicht, kein, keine, keinen, keiner, keineswegs, keinesfalls, weder, nie, niemals, kaum,
+    alles andere als, weit entfernt von
   idiom: nicht nur, kein zweifel
   clause: aber, sondern, und, weil, daher, deshalb, denn
   or: oder, noch
   is: ist, sind
+  numbers: fünf = 5, zehn = 10, zwanzig = 20, hundert = 100
+  possible_points: möglichen punkten
+  right: richtig, korrekt
+  after_all: doch
+  contrast: aber, jedoch, allerdings, nach
+  graded: antwort, referenz
+  decision: entscheidung, antwort
+  gives: gebe, vergebe, verdient
 
 nl:
   yes: ja
@@ -164,19 +214,23 @@ nl:
   out_of: van, van de, op, uit
   scale: schaal
   to: tot, tot en met
-  ten: tien
   judge: ik, mijn
-  undo: trek, intrekken, ingetrokken, terug, vergist
+  undo: trek, intrekken, ingetrokken, terug, vergist, herzie, corrigeer, verander
   that: dat is, dat was
   wrong: fout, onjuist
   hedge: en nee, of nee, of ja, maar, misschien, gedeeltelijk, deels
   rethink: wacht, wacht even, eigenlijk, correctie, bij nader inzien
   retract: ik trek, ik neem dat terug, ik heb me vergist, ik weet het niet
   faulty: ingetrokken, te hoog, te laag, was fout, onbeslist
-  not: niet, geen, nooit, nauwelijks, geenszins, allesbehalve
+  not: niet, geen, nooit, nauwelijks, geenszins, allesbehalve, verre van
   idiom: niet alleen, geen twijfel
   clause: maar, omdat, dus
   is: is, zijn
+  numbers: vijf = 5, tien = 10, honderd = 100
+  right: juist
+  after_all: toch
+  contrast: maar, echter
+  graded: antwoord, referentie
 
 da:
   yes: ja
@@ -187,21 +241,24 @@ da:
   out_of: ud af, af
   scale: skala
   to: til
-  ten: ti
   judge: jeg
-  undo: trækker, trække, usikker
+  undo: trækker, trække, usikker, ombestemmer, ændrer, fortryder
   that: det er, det var
   wrong: forkert
   hedge: eller, og nej, men, måske, delvist, delvis
   rethink: vent, vent lidt, faktisk, rettelse, ved nærmere eftertanke
   retract: jeg trækker, jeg tog fejl, jeg er ikke sikker, jeg kan ikke afgøre
   faulty: tilbage, for høj, for lav, uafgjort
-  not: ikke, ingen, intet, aldrig, hverken, næppe, langt fra
+  not: ikke, ingen, intet, aldrig, hverken, næppe, langt fra, alt andet end
   idiom: ikke kun, ingen tvivl
   clause: men, og, fordi, derfor
   or: eller
   is: er
   which: som
+  numbers: fem = 5, ti = 10, hundrede = 100
+  after_all: alligevel
+  contrast: men
+  graded: svaret
 
 nb:
   yes: ja
@@ -210,14 +267,16 @@ nb:
   score: karakter, poeng, poengsum, vurdering
   overall: samlet, endelig, totalt
   out_of: av
-  undo: trekker, trekke
+  undo: trekker, trekke, ombestemmer, endrer, ombestemt
   wrong: feil, galt
   hedge: og nei, kanskje, delvis
   rethink: vent, vent litt, egentlig, rettelse, ved nærmere ettertanke
   retract: jeg trekker, jeg tok feil, jeg er usikker, jeg kan ikke avgjøre
   faulty: tilbake, for høy, for lav, uavgjort
-  not: ikke, ingen, aldri, verken, neppe
+  not: ikke, ingen, aldri, verken, neppe, alt annet enn
   idiom: ikke bare, ingen tvil
+  numbers: hundre = 100
+  after_all: likevel
 
 nn:
   yes: ja
@@ -227,7 +286,7 @@ nn:
   rethink: eigentleg, retting
   retract: eg trekkjer, eg trekker, eg tok feil, eg er usikker, eg er ikkje sikker
   faulty: for høg, for låg
-  not: ikkje, inga, korkje
+  not: ikkje, inga, korkje, alt anna enn
   idiom: ikkje berre
 
 sv:
@@ -239,19 +298,20 @@ sv:
   out_of: av
   scale: skala, skalan
   to: till
-  ten: tio
   judge: jag
-  undo: tillbaka, osäker
+  undo: tillbaka, osäker, ändrar, ångrar
   that: det är
   wrong: fel
   hedge: eller, och nej, men, kanske, delvis
   rethink: vänta, egentligen, rättelse, vid närmare eftertanke
   retract: jag tar tillbaka, jag drar tillbaka, jag hade fel, jag är osäker, jag kan inte avgöra
   faulty: tillbaka, för högt, för hög, för lågt, för låg, oavgjort
-  not: inte, icke, ej, ingen, inget, aldrig, varken, knappast, långt ifrån
+  not: inte, icke, ej, ingen, inget, aldrig, varken, knappast, långt ifrån, allt annat än
   idiom: inte bara, ingen tvekan
   clause: men, utan, och, eftersom, därför
   is: är
+  numbers: tio = 10, hundra = 100
+  after_all: trots allt
 
 is:
   yes: já
@@ -261,20 +321,21 @@ is:
   overall: samtals, heildareinkunn
   out_of: af
   scale: kvarða, kvarðanum, skala
-  ten: tíu
   judge: ég, eg
-  undo: dreg, til baka, afturkalla
+  undo: dreg, til baka, afturkalla, skipti um, skipt um, leiðrétti
   that: það er, það var
   wrong: rangt
   hedge: eða, og nei, en aðeins, en bara, en ekki, kannski, að hluta
   rethink: bíddu, reyndar, leiðrétting, við nánari athugun
   retract: ég dreg, ég tek þetta til baka, ég hafði rangt fyrir mér, ég er ekki viss
   faulty: til baka, of há, of lág
-  not: ekki, aldrei, hvorki, varla, enginn, engin, ekkert
+  not: ekki, aldrei, hvorki, varla, enginn, engin, ekkert, langt frá því að, allt annað en
   idiom: ekki bara, ekki aðeins
   clause: heldur, og, því
   or: eða, né
   which: sem
+  numbers: fimm = 5, tíu = 10
+  graded: svarið
 
 fo:
   yes: ja
@@ -298,13 +359,15 @@ eu:
   scale: eskala, eskalan
   hedge: edo, ala, eta ez, baina, agian, neurri batean
   rethink: itxaron, egia esan, zuzenketa, barkatu
-  retract: atzera botatzen dut, erretiratzen dut, oker nengoen, ez nago ziur, ez dakit
+  retract: atzera botatzen dut, erretiratzen dut, oker nengoen, ez nago ziur, ez dakit,
+    iritziz aldatu
   faulty: altuegia, baxuegia
   not: ez, ezta, ezin, inola
   not_after: ez, ezta
   idiom: zalantzarik ez, ez bakarrik
   clause: baina, baizik, eta, beraz
   or: edo
+  graded: erantzuna
 
 fa:
   yes: بله, بلی, آری, آره
@@ -317,19 +380,21 @@ fa:
   to: تا
   hedge: یا, و نه, اما, ولی, شاید, تا حدی
   rethink: صبر کنید, صبر کن, در واقع, اصلاح, تصحیح, ببخشید
-  retract: پس می‌گیرم, اشتباه کردم, مطمئن نیستم, نمی‌دانم, نمی‌توانم بگویم
+  retract: پس می‌گیرم, اشتباه کردم, مطمئن نیستم, نمی‌دانم, نمی‌توانم بگویم, نظرم عوض شد, نظرم را عوض
   faulty: اشتباه بود, خیلی بالاست, خیلی پایین است
   not: نه, غیر, هرگز, نمی, عدم
   not_after: نیست, نیستند, نیستم, نیستیم, نبود, نبوده, نبودند, نبودیم, نباشد, نمی, نمیباشد, نمیشود,
-    نمیرسد, نمیدانم, ندارد, ندارند, نداشت, نشد, نشده, نخواهد
+    نمیرسد, نمیدانم, ندارد, ندارند, نداشت, نشد, نشده, نخواهد, نیس
   idiom: نه تنها, شکی نیست
   clause: بلکه, اما, ولی, و, چون, زیرا, پس, است, هست
   or: یا
+  graded: پاسخ, مرجع
 
 zh:
-  not: 不是, 并非, 不选, 不算, 不太
+  not: 不是, 并非, 不选, 不算, 不太, 不
   not_after: 不对, 不正确
   clause: 而是, 但是, 所以
+  idiom: 不错, 不仅, 不但
 
 ja:
   not_after: ではない, ではありません, じゃない, ではなく

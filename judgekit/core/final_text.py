@@ -37,6 +37,7 @@ _BARE_FINAL = "assistantfinal"
 
 _IN_SENTENCE = re.compile(r"[\w,] \(?\Z")
 _SENTENCE_GOES_ON = re.compile(r"[.,;:)](?!\w)| +(\w)")
+_NAMED = re.compile(r" (?:tag|token|block|marker)s?\b")
 _QUOTES = ("``", '""', "''", "“”", "‘’", "«»")
 _LOOK_BACK = 200
 
@@ -67,11 +68,7 @@ def join_parts(content: object) -> str:
     """
     thoughts, texts = [], []
     for part in content if isinstance(content, list | tuple) else [content]:
-        is_thought = isinstance(part, Mapping) and (
-            part.get("thought") is True
-            or re.search("think|reason|thought", str(part.get("type") or list(part)), re.I)
-        )
-        if is_thought:
+        if isinstance(part, Mapping) and _is_thought(part):
             thoughts.append(_text_of(part))
         elif not isinstance(part, Mapping) or "tool" not in str(part.get("type")):
             texts.append(_text_of(part))
@@ -93,9 +90,16 @@ def extract_answer(raw: str, stop: Sequence[str], cut_off: bool) -> str | None:
     return text[: min((at for at in found if at >= 0), default=len(text))].strip()
 
 
+def _is_thought(part: Mapping[str, object]) -> bool:
+    """Some services put a thought's signature on the part that holds the answer."""
+    kind = part.get("type") or ("" if "text" in part else list(part))
+    is_marked = part.get("thought") is True or part.get("phase") == "commentary"
+    return is_marked or bool(re.search("think|reason|thought", str(kind), re.I))
+
+
 def _text_of(part: object) -> str:
     if isinstance(part, Mapping):
-        keys = ("text", "thinking", "reasoning", "content", "summary")
+        keys = ("text", "thinking", "reasoning", "content", "summary", "refusal")
         return _text_of(next((part[key] for key in keys if part.get(key)), ""))
     if isinstance(part, str):
         return part
@@ -138,7 +142,8 @@ def _after_blocks(text: str) -> str | None:
         elif _is_code(text, start, left, right):
             mentioned = right
         elif marker in _REASONING:
-            if _follows_word(text, left) and text[right : right + 1] in " .,;:)…":
+            goes_on = _follows_word(text, left) and text[right : right + 1] in " .,;:)…"
+            if goes_on or (_NAMED.match(text, right) and _REASONING[marker] not in text.lower()):
                 mentioned = right
             else:
                 opened = found

@@ -37,5 +37,14 @@ def any_of(words: Iterable[str]) -> str:
     return rf"(?:{loose})(?![^\W_])"
 
 
-def pattern_for(*meanings: str) -> str:
-    return any_of(words_for(*meanings))
+@cache
+def pattern(template: str) -> re.Pattern[str]:
+    """A pattern that ignores case, in which `@yes` stands for any of the words with that meaning.
+
+    These patterns are long, so each is compiled when it is first needed.
+    """
+    return re.compile(re.sub(r"@(\w+)", lambda found: any_of(words_for(found[1])), template), re.I)
+
+
+def has_word(text: str, *meanings: str) -> bool:
+    return any(pattern(rf"(?<![^\W_])@{meaning}").search(text) for meaning in meanings)

@@ -4,7 +4,7 @@ scale, or graded only a part."""
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from judgekit.core.language_words import pattern_for, words_for
+from judgekit.core.language_words import has_word, pattern, words_for
 from judgekit.judge.verdict_words import (
     NOTHING,
     Statement,
@@ -14,80 +14,62 @@ from judgekit.judge.verdict_words import (
     whole,
 )
 
-_START = r"(?<![^\W_])"
-_LABEL = re.compile(_START + pattern_for("verdict", "score"), re.I)
 _SENTENCE = re.compile(r"(?:[^\n.!?。؟]|\.(?=\d))+")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|^ *>.*', re.M)
-_RETHINK = re.compile(rf"[\W_]*(?:\w+, +)?{pattern_for('rethink')}", re.I)
-_PAUSE = re.compile(
-    rf" *(?:$|[,:;،…–—-]|(?:I|the|it|this|that|there)\b|{pattern_for('yes', 'no')})", re.I
-)
-_RETRACT = re.compile(_START + pattern_for("retract"), re.I)
-_FAULTY = re.compile(_START + pattern_for("faulty"), re.I)
-_UNDO = re.compile(_START + pattern_for("undo"), re.I)
-_JUDGE = re.compile(_START + pattern_for("judge"), re.I)
-_THAT_GRADE = re.compile(r"\b(?:cette|ma|la|esa|mi|diese|die) not[ea]\b", re.I)
-_REJECTS = re.compile(rf"\W*{pattern_for('that')} +{pattern_for('wrong', 'faulty')}", re.I)
-_FINAL_ANSWER = re.compile(r"\W*(?:final|revised)(?: answer| decision)? *[:–—-]", re.I)
-_OVERALL = pattern_for("overall")
-_SUMS_UP = re.compile(rf"(?:^|[\n.!?])[\W_]{{0,9}}{_OVERALL}", re.I)
-_NAMES_WHOLE = re.compile(rf"{_START}{_OVERALL}[ _]*\w*[\W_]*$", re.I)
-_LONE_NUMBER = re.compile(r"[ \d.,/]+(?:\n|$)")
-_HEADING = re.compile(r"[^\w\n]*\n\W*+(?:\w++[^\w\n.!?]*){1,4}(?:[:\n]|$)")
+
+# The rest are templates for `pattern`.
+_START = r"(?<![^\W_])"
+_THAT_GRADE = r"\b(?:cette|ma|la|esa|mi|diese|die) not[ea]\b"
+_IS_WRONG = r"(?:@wrong|@not +(?:be +)?@right)"
+_HEADING = r"[^\w\n]*\n\W*+(?:\w++[^\w\n.!?]*){1,4}(?:[:\n]|$)"
 
 _N = r"(?<![\d.])\d{1,3}(?!\d)"
-_TO = rf"(?:[-–—]|{pattern_for('to')})"
+_TO = r"(?:[-–—]|@to)"
 _RANGE = rf"(?P<low>{_N})(?: *\([^()\n]*\))? *{_TO} *(?P<top>{_N})"
-_SCALE, _OUT_OF = pattern_for("scale"), rf"(?:[/／]|{_START}{pattern_for('out_of')})"
-_NAMES_SCALE = re.compile(rf'{_SCALE}|max|out.?of|"range|"total|10')
-_TEN = re.compile(_START + pattern_for("ten"), re.I)
-_SCALES = [
-    re.compile(pattern, re.I)
-    for pattern in (
-        rf"(?<![\w-]){_SCALE}[^\d\n.]{{0,16}}{_RANGE}",
-        rf"{_RANGE}[ -]*(?:\w+[ -])?{_SCALE}",
-        rf"{_START}{_SCALE}\W*(?:(?:{_TO}|{_OUT_OF}) *)?(?P<top>{_N})(?= *(?:[,;:)}}\n]|\.?$))",
-        rf"(?<![\d–-])(?P<top>{_N})[ -]p\w+[ -]{_SCALE}",
-        rf"{_START}(?:max(?:imum)?[ _]?(?:{pattern_for('score')}|points|value|possible)?|out_?of)"
-        rf"[\"']? *[:=>] *[\"']?(?P<top>{_N})",
-        rf"\"total\": *(?P<top>{_N})",
-        rf"\"min\w*\": *(?P<low>{_N}),\s*\"max\w*\": *(?P<top>{_N})",
-        r"(?<!\d )\bout of (?P<top>5|10|20|100)(?! *[\w%]|[.,]\d)",
-        rf"(?<![\d.,–-])(?:(?P<low>[01])|one|zero) *(?:{_TO}|and) *"
-        r"(?P<top>10|100)(?! *[\w%]|[.,]\d)",
-        r"(?P<top>10|100) *(?:=|is|being) *(?:the )?(?:best|highest|max|perfect)",
-        rf"\"(?:scale|range)\": *\[(?P<low>{_N}), *(?P<top>{_N})\]",
-    )
-]
+_OUT_OF = rf"(?:[/／]|{_START}@out_of)"
+_USUAL_TOP = r"(?P<top>5|7|10|20|100)"
+_SCALES_BY_NAME = (
+    rf"(?<![\w-])@scale[^\d\n.]{{0,16}}{_RANGE}",
+    rf"{_RANGE}[ -]*(?:\w+[ -])?@scale",
+    rf"{_START}@scale\W*(?:(?:{_TO}|{_OUT_OF}) *)?(?P<top>{_N})(?= *(?:[,;:)}}\n]|\.?(?:\n|$)))",
+    rf"(?<![\d–-])(?P<top>{_N})[ -]p\w+[ -]@scale",
+)
+_SCALES_IN_FIELDS = (
+    rf"\"(?!\w*(?:word|len|token|char))\w*(?:max|possible|highest|denominator)\w*\": *(?P<top>{_N})",
+    rf"\"total(?:_?points)?\": *(?P<top>{_N})",
+    rf"\"(?:min\w*|scale|range)\":\D{{0,12}}(?P<low>{_N}),(?:\s*\"(?:max\w*|to|high)\":)? *"
+    rf"(?P<top>{_N})",
+)
+_SCALES_IN_PROSE = (
+    rf"{_START}(?:max(?:imum)?[ _]?(?:@score|points|value|possible)?|out_?of)"
+    rf"[\"']? *[:=>] *[\"']?(?P<top>{_N})",
+    rf"(?<!\d )\bout of +{_USUAL_TOP}(?! *[\w%]|[.,]\d)",
+    rf"(?<![\d.,–-])(?:(?P<low>[01])|one|zero) *(?:{_TO}|and) *(?P<top>10|100)(?! *[\w%]|[.,]\d)",
+    r"(?P<top>10|100) *(?:(?:=|is|being) *(?:the )?(?:best|highest|max|perfect)|@possible_points)",
+)
 # These state a scale only when they stand directly beside the grade.
-_SCALES_BESIDE = [
-    re.compile(pattern, re.I)
-    for pattern in (
-        rf"[\W_]*(?:\w+ )?{_RANGE} *(?:[)\]]|\.?$)",
-        rf"[\W_]*(?:{_OUT_OF}|max\w*\.?)(?: [^\W\d]+){{0,3}}? *(?P<top>{_N})(?! *[^\W\d_p])",
-    )
-]
-_FRACTION = re.compile(rf"(?P<grade>{_N}) *{_OUT_OF} *(?P<top>5|10|20|100)(?! *[\w/])", re.I)
+_SCALES_BESIDE = (
+    rf"[\W_]*(?:\w+ )?{_RANGE} *(?:[)\]]|\.?$)",
+    rf"[\W_]*(?:{_OUT_OF}|max\w*\.?)(?: [^\W\d]+){{0,3}}? *(?P<top>{_N})(?! *[^\W\d_p])",
+    r" *[(（][^()\d]{0,12}(?P<top>10|20|100)[)）]",
+)
 
 
 def is_withdrawn(text: str, found: Statement, words: Collection[str]) -> bool:
     """Whether what follows the verdict takes it back, doubts it or gives another."""
     after = _QUOTATION.sub(" ", text[found.end :])
     sentences = [one for one in _SENTENCE.findall(after) if not NOTHING.fullmatch(one)]
+    if not sentences:
+        return False
     # After a no, "That is wrong" speaks of the answer, and agrees with the verdict.
-    is_no = str(found.word).casefold() in words_for("no")
-    if sentences and not is_no and _REJECTS.match(sentences[0]):
+    if str(found.word).casefold() not in words_for("no") and (
+        pattern(rf"\W*@that +(?:{_IS_WRONG}|@faulty)").match(sentences[0])
+        or (is_yes_or_no(words) and any(map(_finds_answer_wrong, sentences)))
+    ):
         return True
     last_line = after.rstrip().partition("\n")[2].rpartition("\n")[2]
-    others = [whole(last_line, words).word]
-    for sentence in sentences:
-        if _takes_back(sentence):
-            return True
-        if final := _FINAL_ANSWER.match(sentence):
-            others.append(stands_alone(sentence, words, 0, final.end()).word or "unclear")
-        elif is_yes_or_no(words):
-            others.append(stands_alone(sentence, words, 0, 0).word)
-    return any(other not in (None, found.word) for other in others)
+    others = {whole(last_line, words).word, *(_verdict_in(one, words) for one in sentences)}
+    return bool(others - {None, found.word}) or any(map(_takes_back, sentences))
 
 
 def is_on_another_scale(reply: str, text: str, found: Statement, words: Collection[str]) -> bool:
@@ -104,22 +86,35 @@ def is_on_another_scale(reply: str, text: str, found: Statement, words: Collecti
     )
 
 
-def is_part_score(text: str, statements: Sequence[Statement], words: Collection[str]) -> bool:
-    """Whether the last of several different verdicts is about one part, and not the whole."""
-    last = statements[-1]
+def for_the_whole(
+    text: str, statements: list[Statement], words: Collection[str]
+) -> list[Statement]:
+    """The statements up to the one that grades the whole; none if the last grades only a part."""
+    if not _is_part_score(text, statements, words):
+        return statements
+    # An overall grade may come first, with a list of named parts below it.
+    *_, overall = [-1, *(at for at, found in enumerate(statements) if _names_whole(text, found))]
+    parts = statements[overall + 1 :]
+    if len(parts) > 1 and all(text[: part.start].rstrip(" _")[-1:].isalpha() for part in parts):
+        return statements[: overall + 1]
+    return []
+
+
+def _is_part_score(text: str, statements: Sequence[Statement], words: Collection[str]) -> bool:
     earlier = [
         found
         for found in statements
-        if found.word != last.word and (found.word or _LONE_NUMBER.match(text, found.position))
+        if found.word != statements[-1].word
+        and (found.word or pattern(r"[ \d.,/]+(?:\n|$)").match(text, found.position))
     ]
     if not earlier:
         return False
+    last = statements[-1]
     between = text[statements[-2].end : last.start]
-    heading = _HEADING.match(between)
+    heading = pattern(_HEADING).match(between)
     if (
-        _NAMES_WHOLE.search(text[last.start : last.position])
-        or _NAMES_WHOLE.search(between[-40:].rpartition("\n")[2])
-        or _SUMS_UP.search(heading[0] if heading else between)
+        _names_whole(text, last)
+        or pattern(r"(?:^|[\n.!?])[\W_]{0,9}@overall").search(heading[0] if heading else between)
         or any(map(_takes_back, _SENTENCE.findall(between)))
     ):
         return False
@@ -129,34 +124,76 @@ def is_part_score(text: str, statements: Sequence[Statement], words: Collection[
     return bool(heading and text[: earlier[0].start].strip())
 
 
+def _names_whole(text: str, found: Statement) -> bool:
+    before = text[max(0, found.start - 40) : found.start].rpartition("\n")[2]
+    names_whole = pattern(rf"{_START}@overall[ _]*\w*[\W_]*$").search
+    return bool(names_whole(before) or names_whole(text[found.start : found.position]))
+
+
+def _verdict_in(sentence: str, words: Collection[str]) -> str | None:
+    """The verdict that a sentence gives in passing, as "I would say no" does."""
+    if final := pattern(r"\W*(?:final|revised)(?: answer| decision)? *[:–—-]").match(sentence):
+        return stands_alone(sentence, words, 0, final.end()).word or "unclear"
+    if is_yes_or_no(words):
+        if opening := stands_alone(sentence, words, 0, 0).word:
+            return opening
+        before, _, last = sentence.rstrip(" )").rpartition(" ")
+        if not (word := whole(last, words).word):
+            return None
+        # "Errors: no" and "The reference is no" report something else.
+        if before.rstrip().endswith(":"):
+            return word if has_word(before, "judge", "undo", "decision") else None
+        return None if has_word(before, "graded", "not") else word
+    grade = pattern(r" (\d+)(?:\W*$| +@is)").search(sentence) if is_numeric(words) else None
+    is_given = grade and grade[1] in words and has_word(sentence[: grade.start()], "gives")
+    return grade[1] if grade and is_given and not has_word(sentence, "not") else None
+
+
+def _finds_answer_wrong(sentence: str) -> bool:
+    """Under some rubrics a yes means a wrong answer, so the sentence must also mark a turn."""
+    return bool(
+        pattern(rf"{_START}@graded +@is +(?:\w+ +)?(?<!not ){_IS_WRONG}\W*$").search(sentence)
+        and (pattern(r"\W*@contrast").match(sentence) or has_word(sentence, "after_all"))
+    )
+
+
 def _takes_back(sentence: str) -> bool:
+    if has_word(sentence, "offer"):
+        return False
     # "Note" is French for a grade, but in English it opens a remark.
-    labels = {label.casefold() for label in _LABEL.findall(sentence)} - {"note", "nota"}
-    is_about_verdict = labels or _THAT_GRADE.search(sentence)
+    labels = pattern(rf"{_START}(?!not[ea]\b)(?:@verdict|@score)|{_THAT_GRADE}")
     return bool(
         _rethinks(sentence)
-        or _RETRACT.search(sentence)
-        or (is_about_verdict and _FAULTY.search(sentence))
-        or (_UNDO.search(sentence) and (len(sentence.split()) <= 3 or _JUDGE.search(sentence)))
+        or has_word(sentence, "retract")
+        or pattern(rf"{_START}@after_all(?: +@not)?\W*$").search(sentence)
+        or (labels.search(sentence) and has_word(sentence, "faulty"))
+        or (
+            (len(sentence.split()) <= 3 or has_word(sentence, "judge"))
+            and has_word(sentence, "undo")
+        )
     )
 
 
 def _rethinks(sentence: str) -> bool:
     """A single word needs a pause after it: "Wait, no" rethinks, and "Wait times" does not."""
-    found = _RETHINK.match(sentence)
-    return found is not None and (
-        " " in found[0].rpartition(",")[2].strip() or bool(_PAUSE.match(sentence, found.end()))
+    found = pattern(r"[\W_]*(?:\w+, +)?@rethink").match(sentence)
+    return found is not None and bool(
+        " " in found[0].rpartition(",")[2].strip()
+        or pattern(r" *(?:$|[,:;،…–—-]|@subject|@yes|@no)").match(sentence, found.end())
     )
 
 
 def _stated_scales(reply: str, text: str, found: Statement) -> Iterator[re.Match[str]]:
-    prose = _TEN.sub("10", f"{text}\n{reply}" if "<" in reply else text)
-    for pattern in _SCALES if _NAMES_SCALE.search(prose.casefold()) else ():
-        yield from pattern.finditer(prose)
-    after = _TEN.sub("10", text[found.end :].lstrip().partition("\n")[0])
+    prose = f"{text}\n{reply}" if "<" in reply else text
+    if len(re.findall(r"\d+", prose)) < 2:
+        return  # The grade is the only number.
+    templates = _SCALES_IN_PROSE + (_SCALES_IN_FIELDS if '":' in prose else ())
+    for template in templates + (_SCALES_BY_NAME if has_word(prose, "scale") else ()):
+        yield from pattern(template).finditer(prose)
+    after = text[found.end :].lstrip().partition("\n")[0]
     in_marker = "".join(text[found.start : found.position].partition("(")[1:])
-    for pattern in _SCALES_BESIDE:
-        yield from filter(None, map(pattern.match, (after, in_marker)))
-    for fraction in _FRACTION.finditer(text):
+    for template in _SCALES_BESIDE:
+        yield from filter(None, map(pattern(template).match, (after, in_marker)))
+    for fraction in pattern(rf"(?P<grade>{_N}) *{_OUT_OF} *{_USUAL_TOP}(?! *[\w/])").finditer(text):
         if str(int(fraction["grade"])) == found.word:
             yield fraction

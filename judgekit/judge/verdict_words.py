@@ -5,22 +5,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 
-from judgekit.core.language_words import any_of, pattern_for, words_for
+from judgekit.core.language_words import any_of, pattern, words_for
 
 NOTHING = re.compile(r"[\W_]*")
 
 _QUOTES = "\"'“”„‘’«»‹›"
-_OPENERS = rf"\s{_QUOTES}(\[{{（［【「『〔〖〈《⟦⟨_#=¡•→⇒►"
-_OPENING = rf"(?:[{_OPENERS}]|(?<=\n)- )*(?:(?:answer|output|response) +\(?)?"
-_CLOSERS = rf" {_QUOTES})\]）］】」』〕〗〉》⟧⟩_"
-_NUMBER = (
-    rf"(?P<word>-?\d+)(?:\.0+)?"
-    rf"(?:[({_CLOSERS}]*(?:[/／⁄]|{pattern_for('out_of')}) *(?P<top>\d+)(?:\.0+)?)?"
-)
+_OPENERS = rf"\s{_QUOTES}(\[{{（【_#=¡•→⇒"
+_OPENING = rf"(?:[{_OPENERS}]|(?<=[\n ])- (?!\d)|(?<=\n)[->] )*(?:(?:answer|output|response) +\(?)?"
+_CLOSERS = rf" {_QUOTES})\]）】_"
+_NUMBER = rf"(?P<word>-?\d+)(?:\.0+)?(?:[({_CLOSERS}]*(?:[/／⁄]|@out_of) *(?P<top>\d+)(?:\.0+)?)?"
 _CLOSING = re.compile(rf"[{_CLOSERS}]*")
 # What may follow a verdict: nothing, or punctuation that does not carry the verdict on.
 _CLEAN_BREAK = re.compile(r"\r?\n|$|==|\[/|[.!。！}](?![\d.])|[,;:(|،؛，；（–—-](?! *\d)")
-_HEDGE = re.compile(rf"\W*{pattern_for('hedge')}", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +75,9 @@ def stands_alone(text: str, words: Collection[str], start: int, after: int) -> S
     # On a line below its marker, `1. The summary` is the start of a list.
     is_list = "\n" in text[after : found.position] and start < after and re.search(r"\w", rest)
     runs_on = text[found.end : end + 2].startswith("-") and rest[1:2].isalpha()
-    is_hedged = _HEDGE.match(rest) or whole(rest.lstrip(",;.|،-> "), words).word
+    is_hedged = rest and (
+        pattern(r"\W*@hedge").match(rest) or whole(rest.lstrip(",;.|،-> "), words).word
+    )
     if not _CLEAN_BREAK.match(text, end) or is_hedged or is_list or runs_on:
         return Statement(None, start, found.position, end)
     return Statement(found.word, start, found.position, end)
@@ -93,8 +91,9 @@ def whole(text: str, words: Collection[str]) -> Statement:
 
 @cache
 def _word_pattern(*words: str) -> re.Pattern[str]:
-    value = _NUMBER if is_numeric(words) else f"(?P<word>{any_of({*words, *spellings(*words)})})"
-    return re.compile(_OPENING + value, re.I)
+    if is_numeric(words):
+        return pattern(_OPENING + _NUMBER)
+    return re.compile(f"{_OPENING}(?P<word>{any_of({*words, *spellings(*words)})})", re.I)
 
 
 def _integer(digits: str) -> str | None:

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from judgekit.core.language_words import pattern_for, words_for
+from judgekit.core.language_words import pattern, words_for
 from judgekit.judge.decoration import undecorated
-from judgekit.judge.verdict_doubts import is_on_another_scale, is_part_score, is_withdrawn
+from judgekit.judge.verdict_doubts import for_the_whole, is_on_another_scale, is_withdrawn
 from judgekit.judge.verdict_words import (
     NOTHING,
     Statement,
@@ -23,17 +23,17 @@ __all__ = ["Format", "Verdict", "is_numeric", "parse_verdict"]
 
 Format = Literal["labelled", "leading", "result", "brackets", "bare", "output"]
 
-_OVERALL = pattern_for("overall")
-_SENTENCE_START = re.compile(
-    rf"(?:^|[\n.!?,:;{{…])[\W_]*(?:(?:so|thus|therefore|my|the|{_OVERALL})[ _]+)*$", re.I
-)
+_SENTENCE_START = r"(?:^|[\n.!?,:;{…])[\W_]*(?:(?:so|thus|therefore|my|the|@overall)[ _]+)*$"
 # The labels that the prompts ask for, in the order in which a JSON object is searched for them.
 _USUAL_LABELS = ("score", "rating", "verdict")
-_MARKER = (
-    rf"(?<![^\W_])(?P<label>{{}})(?: +{_OVERALL})?(?: *\([^()\n]{{{{1,40}}}}\))?(?P<quote>[\"']?)"
-    r"[ _\]】]*(?:(?P<colon>[:：])|(?<=[\]】])|(?P<dash>[-–—=→|]+ )|(?P<is>is\b *:?)|(?=\r?\n))"
+_AFTER_LABEL = (
+    r"(?: +@overall)?(?: *\([^()\n]{1,40}\))?(?P<quote>[\"']?)[ _\]】]*"
+    r"(?:(?P<colon>[:：])|(?<=[\]】])|(?P<dash>[-–—=→|]+ |=)|(?P<is>is\b *:?)|(?=\r?\n))"
 )
-_BOXED_LAST_LINE = re.compile(r"^[ *$\\\[(]*(?:\\boxed|<answer>).*\s*\Z", re.M)
+_MARKED_LAST_LINE = re.compile(
+    r"^[ *#$\\\[(]*(?:(?=\\boxed|<answer>|<result>)|final answer[ *]*:(?![ *]*\d))(?=.*\s*\Z)",
+    re.M | re.I,
+)
 _JSON_START = re.compile(r'\{\s*"')
 _RESULT = re.compile(r"\[ *RESULT *\] *:?")
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,30})\]\]")
@@ -79,15 +79,13 @@ def parse_verdict(
 def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> Statement | None:
     """JSON, `Verdict: yes` or `Score: 4`; else the verdict alone, or an opening yes or no."""
     meanings = ("verdict", "score") if is_numeric(words) else ("verdict",)
-    known = words_for(*meanings)
-    labels = [*(label for label in _USUAL_LABELS if label in known), *sorted(known)]
     statements = []
     for start, end, fields in _json_objects(reply):
         before, after = text[:start], text[end:]
         if cut_off and not before.strip() and not after.strip():
             cut_off = False  # The reply is one whole object, so nothing was lost.
-        is_quotation = re.search(r"\w[^\n]*\Z", before) and not NOTHING.fullmatch(after)
-        if not is_quotation and (label := next((key for key in labels if key in fields), None)):
+        is_quotation = re.search(r"\w", before.rpartition("\n")[2]) and not NOTHING.fullmatch(after)
+        if not is_quotation and (label := _label_among(fields, words_for(*meanings))):
             value, reason = fields[label], fields.get("reason")
             spelt = str(value) if type(value) in (str, int, float) else ""
             key = list(re.finditer(rf'"{label}"\s*:\s*"?', reply[start:end], re.I))
@@ -99,25 +97,23 @@ def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> S
         text = before + "~" * (end - start) + after
     if cut_off:
         return None
-    markers = re.finditer(_MARKER.format(pattern_for(*meanings)), text, re.I)
-    for marker in markers:
+    labels = "|".join(f"@{meaning}" for meaning in meanings)
+    for marker in pattern(rf"(?<![^\W_])(?P<label>{labels}){_AFTER_LABEL}").finditer(text):
         found = _after_label(text, words, marker)
         # "The score is 5" may only describe the rubric, unless it ends the reply or revises it.
         if found and (not marker["is"] or statements or NOTHING.fullmatch(text, found.end)):
             statements.append(found)
     opening = stands_alone(text, words, 0, 0) if is_yes_or_no(words) else whole(text, words)
     statements += [opening] if opening.word else []
-    if boxed := _BOXED_LAST_LINE.search(reply):
-        last = stands_alone(text, words, boxed.start(), boxed.start())
-        statements += [last] if last.word and not statements else []
-    if not statements and is_numeric(words) and (marked := _marked(text, words, "brackets")):
-        # MT-Bench's [[7]] is a grade where it ends the reply, whatever the language around it.
-        ends = _FEW_LAST_WORDS.fullmatch(text, marked[-1].end) and not _is_quoted(text, marked[-1])
-        return _unanimous(marked) if ends else None
-    statements.sort(key=lambda found: found.start)
-    if not statements or is_part_score(text, statements, words):
-        return None
-    return _final(text, statements)
+    if not statements and (marked := _MARKED_LAST_LINE.search(reply)):
+        statements = [stands_alone(text, words, marked.start(), marked.end())]
+    statements = for_the_whole(text, sorted(statements, key=lambda found: found.start), words)
+    return _final(text, statements) if statements else None
+
+
+def _label_among(fields: Collection[str], known: frozenset[str]) -> str | None:
+    present = known.intersection(fields)
+    return next((label for label in (*_USUAL_LABELS, *sorted(present)) if label in present), None)
 
 
 def _after_label(text: str, words: Collection[str], marker: re.Match[str]) -> Statement | None:
@@ -129,7 +125,7 @@ def _after_label(text: str, words: Collection[str], marker: re.Match[str]) -> St
     if marker["colon"] and label in _USUAL_LABELS:
         return found
     line = text[max(0, found.start - 80) : found.start].rpartition("\n")[2]
-    if not (marker["colon"] or _SENTENCE_START.search(line)):
+    if not (marker["colon"] or pattern(_SENTENCE_START).search(line)):
         return None
     if found.word or re.match(r"\W*\d[\d\W]*$", text[marker.end() :].partition("\n")[0]):
         return found
@@ -163,9 +159,11 @@ def _final(text: str, statements: list[Statement]) -> Statement | None:
     """The last statement, unless it stands inside a sentence, where it may be only a remark."""
     last = statements[-1]
     line = text[: last.start].rpartition("\n")[2]
-    is_prominent = (_SENTENCE_START.search(line[-80:]), NOTHING.fullmatch(text, last.end))
+    if NOTHING.fullmatch(line):
+        return last
+    is_prominent = (pattern(_SENTENCE_START).search(line[-80:]), NOTHING.fullmatch(text, last.end))
     enough = any if _unanimous(statements) else all
-    return last if NOTHING.fullmatch(line) or enough(is_prominent) else None
+    return last if enough(is_prominent) else None
 
 
 def _unanimous(statements: list[Statement]) -> Statement | None:

@@ -15,6 +15,7 @@ _IN_WORD = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}\p{{Hangul}}]]"
 _LONE_LETTER = regex.compile(rf"(?<!{_IN_WORD}['’-]?)\p{{L}}(?!['’-]?{_IN_WORD})", regex.VERSION1)
 _LIST_MARKER = re.compile(r"(?:^|(?<=[\s(*_]))([^\W_])[*_]*[.):](?![^\W_])")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|c\.-à-d|d\.h|z\. ?B|[ap]\.m)\.")
+_LAST_LETTER = re.compile(r"(?:(?<=: )|(?<=\bis ))[a-z](?=[.!*\s]*$)")
 _NEXT_WORDS = re.compile(r" +(\w.{0,30})")
 _A_THEN_VERB = re.compile(r"A +(?:\w+s|\w+ly|also|can|cannot|could|may|might|must|should|will)\b")
 _AFTER_WORD = re.compile(r"[^\W_] +\Z")
@@ -62,7 +63,7 @@ def _whole_label(line: str, choices: Mapping[str, str]) -> str | None:
 
 def _letters_in(reply: str, choices: Mapping[str, str]) -> set[str | None]:
     labels = {cased: label for label, word in choices.items() for cased in (word, word.upper())}
-    reply = _ABBREVIATION.sub(" ", reply)
+    reply = _LAST_LETTER.sub(lambda found: found[0].upper(), _ABBREVIATION.sub(" ", reply))
     marked = {labels[letter] for letter in _LIST_MARKER.findall(reply) if letter in labels}
     opening = _LIST_MARKER.match(reply.lstrip(" \n(*_"))
     if opening and opening[1] in labels and len(marked) == 1:

@@ -16,7 +16,7 @@ _PUNCTUATION = re.compile(r"((?<!\d)[,:]|[,:](?!\d)|\.(?!\d)|[;!?\n،؛؟。、(
 _MARKS = {**dict.fromkeys(".;!\n؛。", "stop"), **dict.fromkeys("?؟:", "asks"), "(": "aside"}
 _REACH = 40
 """The most words between a label and its negation."""
-_KINDS = ("idiom", "not", "not_after", "clause", "or", "is", "which")
+_KINDS = ("idiom", "not", "not_after", "clause", "or", "is", "which", "wrong", "subject")
 
 
 @dataclass
@@ -89,13 +89,22 @@ def _pieces(reply: str, find: Finder) -> Iterator[_Piece]:
         kinds, end = _phrase_at(tokens, start)
         if any(inside in marks or find(tokens, inside) for inside in range(start + 1, end)):
             kinds, end = _phrase_at(tokens[start : start + 1], 0)[0], start + 1
-        if label and label[1] >= end:
+        is_no = label is not None and " ".join(tokens[start : label[1]]) in words_for("no")
+        # The label no is also a negation, as in "no idea" and "no lo sé".
+        is_negation = (
+            is_no and "not" in kinds and not (end in marks or _may_follow_no(tokens, end, find))
+        )
+        if label and label[1] >= end and not is_negation:
             end = label[1]
-            is_no = " ".join(tokens[start:end]) in words_for("no")
             yield _Piece(frozenset(["label", "no"] if is_no else ["label"]), label[0])
         else:
             yield _Piece(kinds)
         start = end
+
+
+def _may_follow_no(tokens: list[str], at: int, find: Finder) -> bool:
+    kinds = ("clause", "or", "subject")
+    return at == len(tokens) or bool(find(tokens, at)) or begins_with(tokens, at, *kinds)
 
 
 def _clauses(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
@@ -133,11 +142,14 @@ def _is_negated_before(before: list[_Piece]) -> bool:
 
 
 def _is_negated_after(after: list[_Piece]) -> bool:
-    """As in "positiboa ez da", "positive is not right" and "positiv ist es nicht"."""
+    """As in "positiboa ez da", "positive is wrong" and "positiv ist es nicht"."""
     for at, piece in enumerate(after):
         if "label" in piece.kinds:
             break
-        if "not_after" in piece.kinds:
+        is_called_wrong = "wrong" in piece.kinds and all(
+            "is" in it.kinds for it in after[: at or 1]
+        )
+        if "not_after" in piece.kinds or is_called_wrong:
             return True
         if "not" in piece.kinds and not any("label" in later.kinds for later in after[at:]):
             follows_verb = at <= 2 and any("is" in near.kinds for near in after[: at + 1])
