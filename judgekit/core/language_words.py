@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import groupby
 
 import yaml
 
@@ -32,7 +33,15 @@ def words_for(*meanings: str) -> frozenset[str]:
 
 def any_of(words: Iterable[str]) -> str:
     """A pattern for any of the words or phrases, where it is not the start of a longer word."""
-    longest_first = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+    # Grouped by their first letter, most of the words are never tried.
+    groups = groupby(
+        sorted(words, key=lambda word: (word[0].lower(), -len(word), word)),
+        lambda word: word[0].lower(),
+    )
+    longest_first = "|".join(
+        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in same)})"
+        for first, same in groups
+    )
     loose = longest_first.replace("'", "['’]").replace("\u200c", "[\u200c ]?").replace("\\ ", " +")
     return rf"(?:{loose})(?![^\W_])"
 
@@ -46,5 +55,18 @@ def pattern(template: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"@(\w+)", lambda found: any_of(words_for(found[1])), template), re.I)
 
 
-def has_word(text: str, *meanings: str) -> bool:
-    return any(pattern(rf"(?<![^\W_])@{meaning}").search(text) for meaning in meanings)
+def has_word(text: str, meaning: str) -> bool:
+    """A pattern is slow, so it is used only if the text has the longest word of some entry."""
+    may_have = not _longest_words(meaning).isdisjoint(_words_of(text))
+    return may_have and bool(pattern(rf"(?<![^\W_])@{meaning}").search(text))
+
+
+@lru_cache(maxsize=4)
+def _words_of(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", text.casefold()))
+
+
+@cache
+def _longest_words(meaning: str) -> frozenset[str]:
+    entries = words_for(meaning) | {entry.replace("\u200c", "") for entry in words_for(meaning)}
+    return frozenset(max(_words_of(entry), key=len) for entry in entries)

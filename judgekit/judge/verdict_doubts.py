@@ -35,7 +35,8 @@ _SCALES_BY_NAME = (
     rf"(?<![\d–-])(?P<top>{_N})[ -]p\w+[ -]@scale",
 )
 _SCALES_IN_FIELDS = (
-    rf"\"(?!\w*(?:word|len|token|char))\w*(?:max|possible|highest|denominator)\w*\": *(?P<top>{_N})",
+    rf"\"(?!\w*(?:word|len|token|char))\w*(?:max|possible|highest|denominator)\w*\": *"
+    rf"(?P<top>{_N})",
     rf"\"total(?:_?points)?\": *(?P<top>{_N})",
     rf"\"(?:min\w*|scale|range)\":\D{{0,12}}(?P<low>{_N}),(?:\s*\"(?:max\w*|to|high)\":)? *"
     rf"(?P<top>{_N})",
@@ -142,8 +143,8 @@ def _verdict_in(sentence: str, words: Collection[str]) -> str | None:
             return None
         # "Errors: no" and "The reference is no" report something else.
         if before.rstrip().endswith(":"):
-            return word if has_word(before, "judge", "undo", "decision") else None
-        return None if has_word(before, "graded", "not") else word
+            return word if has_word(before, "undo") or has_word(before, "decision") else None
+        return None if has_word(before, "graded") or has_word(before, "not") else word
     grade = pattern(r" (\d+)(?:\W*$| +@is)").search(sentence) if is_numeric(words) else None
     is_given = grade and grade[1] in words and has_word(sentence[: grade.start()], "gives")
     return grade[1] if grade and is_given and not has_word(sentence, "not") else None
@@ -161,12 +162,12 @@ def _takes_back(sentence: str) -> bool:
     if has_word(sentence, "offer"):
         return False
     # "Note" is French for a grade, but in English it opens a remark.
-    labels = pattern(rf"{_START}(?!not[ea]\b)(?:@verdict|@score)|{_THAT_GRADE}")
+    label = rf"{_START}(?!not[ea]\b)(?:@verdict|@score)|{_THAT_GRADE}"
     return bool(
         _rethinks(sentence)
         or has_word(sentence, "retract")
         or pattern(rf"{_START}@after_all(?: +@not)?\W*$").search(sentence)
-        or (labels.search(sentence) and has_word(sentence, "faulty"))
+        or (has_word(sentence, "faulty") and pattern(label).search(sentence))
         or (
             (len(sentence.split()) <= 3 or has_word(sentence, "judge"))
             and has_word(sentence, "undo")
@@ -185,10 +186,12 @@ def _rethinks(sentence: str) -> bool:
 
 def _stated_scales(reply: str, text: str, found: Statement) -> Iterator[re.Match[str]]:
     prose = f"{text}\n{reply}" if "<" in reply else text
-    if len(re.findall(r"\d+", prose)) < 2:
-        return  # The grade is the only number.
-    templates = _SCALES_IN_PROSE + (_SCALES_IN_FIELDS if '":' in prose else ())
-    for template in templates + (_SCALES_BY_NAME if has_word(prose, "scale") else ()):
+    # These quick checks spare most replies the slow patterns.
+    for template in (
+        *(_SCALES_IN_PROSE if re.search("max|out.?of|10", prose.lower()) else ()),
+        *(_SCALES_IN_FIELDS if '":' in prose else ()),
+        *(_SCALES_BY_NAME if has_word(prose, "scale") else ()),
+    ):
         yield from pattern(template).finditer(prose)
     after = text[found.end :].lstrip().partition("\n")[0]
     in_marker = "".join(text[found.start : found.position].partition("(")[1:])

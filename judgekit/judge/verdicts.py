@@ -98,7 +98,8 @@ def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> S
     if cut_off:
         return None
     labels = "|".join(f"@{meaning}" for meaning in meanings)
-    for marker in pattern(rf"(?<![^\W_])(?P<label>{labels}){_AFTER_LABEL}").finditer(text):
+    markers = pattern(rf"(?=\w)(?<![^\W_])(?P<label>{labels}){_AFTER_LABEL}").finditer(text)
+    for marker in markers if text.strip("~") else ():
         found = _after_label(text, words, marker)
         # "The score is 5" may only describe the rubric, unless it ends the reply or revises it.
         if found and (not marker["is"] or statements or NOTHING.fullmatch(text, found.end)):

@@ -13,7 +13,7 @@ from rapidfuzz.process import cpdist
 
 from judgekit.metrics.measured import Floats, Measured, ratio
 from judgekit.metrics.metric import Answered, Metric
-from judgekit.metrics.tokenisers import TOKENISERS, Tokeniser, chunks, symbols, words
+from judgekit.metrics.tokenisers import OTHER_WIDTH, TOKENISERS, Tokeniser, chunks, symbols, words
 
 KINDS = ("rouge1", "rouge2", "rougeL")
 
@@ -137,18 +137,33 @@ def _shared_ngrams(word_keys: tuple[Integers, Integers], pairs: int, order: int)
 def _compute(base: str, tokeniser: str, rows: Answered) -> Measured:
     """One pass over the text serves all the ROUGE metrics that use this tokeniser."""
     if ("rouge", tokeniser) not in rows.shared:
-        kinds = [kind for kind in KINDS if any(name.startswith(kind) for name in rows.metrics)]
-        answers, references, name = rows["prediction"], rows["references"], tokeniser
-        if tokeniser == "unicode" and any(map(_is_only_symbols, rows.table["references"])):
-            name += "+symbols"
-            for row, options in enumerate(references):
-                if _is_only_symbols(options):
-                    answers[row], *references[row] = map(_as_words, [answers[row], *options])
-        scores = rouge(answers, references, kinds, TOKENISERS[tokeniser])
-        rows.shared["rouge", tokeniser] = scores, name
-    scores, name = rows.shared["rouge", tokeniser]
-    normaliser = "nfc+casefold+persian" if tokeniser == "unicode" else "lower"
-    return Measured.mean(scores[base], f"tok:{name}|norm:{normaliser}|stem:no|refs:best")
+        rows.shared["rouge", tokeniser] = _scores_and_method(tokeniser, rows)
+    scores, method = rows.shared["rouge", tokeniser]
+    return Measured.mean(scores[base], f"{method}|stem:no|refs:best")
+
+
+def _scores_and_method(tokeniser: str, rows: Answered) -> tuple[dict[str, Floats], str]:
+    """The method names the rules for symbols and for width only where the texts need them."""
+    kinds = [kind for kind in KINDS if any(name.startswith(kind) for name in rows.metrics)]
+    answers, references = rows["prediction"], rows["references"]
+    if tokeniser != "unicode":
+        return rouge(
+            answers, references, kinds, TOKENISERS[tokeniser]
+        ), f"tok:{tokeniser}|norm:lower"
+    if any(map(_is_only_symbols, rows.table["references"])):
+        tokeniser += "+symbols"
+        for row, options in enumerate(references):
+            if _is_only_symbols(options):
+                answers[row], *references[row] = map(_as_words, [answers[row], *options])
+    width = ""
+
+    def tokenise(text: str) -> list[str]:
+        nonlocal width
+        width = "+width" if OTHER_WIDTH.search(text) else width
+        return words(text)
+
+    scores = rouge(answers, references, kinds, tokenise)
+    return scores, f"tok:{tokeniser}|norm:nfc+casefold+persian{width}"
 
 
 def _is_only_symbols(references: list[str] | None) -> bool:

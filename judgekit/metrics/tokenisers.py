@@ -32,6 +32,8 @@ _SPELLINGS = str.maketrans(
     "\u06cc\u06cc\u06a9\u0647'01234567890123456789",
     _SILENT,
 )
+OTHER_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ\uff66-\uffdc]+")
+"""Full-width letters and digits, and half-width kana and Hangul."""
 _SPOKEN = regex.compile(f"[^{_SILENT}]")
 
 _ASCII_WORD = re.compile("[a-z0-9]+")
@@ -60,13 +62,14 @@ def chunks(text: str) -> list[bytes]:
 
 
 def words(text: str) -> list[str]:
-    """Runs of letters, marks and digits, case-folded, in NFC, with one spelling for Persian.
+    """Runs of letters, marks and digits, case-folded, in NFC, in one width and Persian spelling.
 
     Accents stay. Apostrophes and the zero-width non-joiner separate words.
     """
     if not _BEYOND_LATIN.search(text) and "İ" not in text and "ǰ" not in text:
         # Nothing to normalise, and `re` is quicker. Those two letters fold to a combining mark.
         return _LATIN_WORD.findall(text.casefold())
+    text = OTHER_WIDTH.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
     return _WORD.findall(folded.translate(_SPELLINGS))
 

@@ -13,7 +13,7 @@ from judgekit.readers.identity import content_ids, first_repeat, split_ids
 from judgekit.readers.joining import SideTable, join_sides, roles_left_to_answers
 from judgekit.readers.paths import Columns, column_advice, column_values
 from judgekit.readers.raw_rows import Origin
-from judgekit.readers.reading_notes import note_gaps, note_missing_codes, note_unpaired
+from judgekit.readers.reading_notes import note_doubts
 from judgekit.readers.replies import remove_reasoning
 from judgekit.readers.spellings import merge_normal_forms
 
@@ -50,10 +50,7 @@ def read_answers(
     remove_reasoning(origin, columns)
     table = _identified(origin, columns, system, options.id_pattern)
     join_sides(table, origin, sides, asked, options.reference_separator)
-    note_gaps(origin, table)
-    note_missing_codes(origin, table)
-    if not raw.tool:
-        note_unpaired(origin, table, named="system" in columns)
+    note_doubts(origin, table, has_systems="system" in columns)
     return table
 
 

@@ -43,9 +43,11 @@ def batch_answers(row: Row) -> Iterator[Row]:
         yield {"prediction": None} | failure
     elif "result" in row:
         message = row["result"]["message"]
-        yield _answer(message["content"], message.get("stop_reason") == "max_tokens")
+        limits = ("max_tokens", "model_context_window_exceeded")
+        yield _answer(message["content"], message.get("stop_reason") in limits)
     elif "output" in (body := row["response"]["body"]):  # The Responses API.
-        yield _answer(body["output"], body.get("status") == "incomplete")
+        said = [item for item in body["output"] if item["type"] in ("message", "reasoning")]
+        yield _answer(said, body.get("status") == "incomplete")
     else:
         for number, choice in enumerate(body["choices"] or [{}], 1):
             content = content_of(choice.get("message") or choice)
@@ -54,6 +56,7 @@ def batch_answers(row: Row) -> Iterator[Row]:
 
 
 def _answer(content: Any, cut_off: bool) -> Row:
-    if content is None:
+    text = join_parts(content)
+    if not text and content != "":  # As when the model only called a tool.
         return {"prediction": None, "cut_off": cut_off, "failure": "no text in the reply"}
-    return {"prediction": join_parts(content), "cut_off": cut_off}
+    return {"prediction": text, "cut_off": cut_off}

@@ -146,15 +146,12 @@ def as_tags(value: Any) -> list[str] | None:
 
 def as_references(value: Any, separator: str | None) -> list[str]:
     """Blank references are left out: an empty answer must not match one."""
+    if type(value) is str and not separator:  # The usual case, kept quick.
+        return [value] if value.strip() else []
     if isinstance(value, dict) and "text" in value:  # SQuAD's layout.
         value = value["text"]
     if isinstance(value, list):
-        return [
-            reference
-            for item in value
-            for reference in ([item] if type(item) is str else as_references(item, None))
-            if reference.strip()
-        ]
+        return [reference for item in value for reference in as_references(item, None)]
     text = "" if value is None else as_text(value)
     parts = [part.strip() for part in text.split(separator)] if separator else [text]
     return [part for part in parts if part.strip()]

@@ -33,17 +33,25 @@ _RARER = {
     "pred_answer system_output system_response system_answer sys_output llm_output llm_response "
     "llm_answer ai_response assistant_response actual_answer actual_response output_text outputs "
     "response_text responses generated generated_output generated_response generated_summary "
-    "model_completion model_generation hyp",
+    "model_completion model_generation hyp mt y_pred",
     "references": "ground_truths groundtruth ground_truth_answer ground_truth_answers gt gt_answer "
     "golds golden_answer golden_answers gold_text gold_output gold_summary reference_answers "
     "reference_text reference_output reference_summary ref_answer expected_answers "
-    "expected_outputs expected_response target_text true_answer ideal ideal_answer",
+    "expected_outputs expected_response target_text true_answer ideal ideal_answer "
+    "gold_standard y_true",
 }
 _REFERENCE = re.compile(r"references?|(?:reference|ref|gold)_?\d+")
 
 
 def _usual_names(role: str) -> frozenset[str]:
-    return frozenset([role, *ALIASES[role].split(), *_RARER.get(role, "").split()])
+    return frozenset([role, *ALIASES[role].split(), *_rarer_names(role)])
+
+
+def _rarer_names(role: str) -> list[str]:
+    """They include each name with its words joined, as in modelAnswer."""
+    rarer = _RARER.get(role, "").split()
+    longer = [name for name in (*ALIASES[role].split(), *rarer) if rarer and "_" in name]
+    return rarer + [name.replace("_", "") for name in longer]
 
 
 ID_NAMES = _usual_names("id")
@@ -110,8 +118,8 @@ def assign_roles(
         assign(role, aliases.split())
     for role, last_resorts in _LAST_RESORTS.items():
         assign(role, *([name] for name in last_resorts))
-    for role, names in _RARER.items():
-        assign(role, names.split())
+    for role in _RARER:
+        assign(role, _rarer_names(role))
     # With no references, one of two columns such as `answer` and `predict` may well hold them.
     answers = roles.get("prediction", [])
     if (
@@ -119,7 +127,7 @@ def assign_roles(
         and "references" not in roles
         and "prediction" not in (*chosen, plain_name(answers[0]))
     ):
-        _refuse_several(source, "prediction", named(_RARER["prediction"].split()) + answers)
+        _refuse_several(source, "prediction", named(_rarer_names("prediction")) + answers)
     return {role: columns for role, columns in roles.items() if columns}
 
 

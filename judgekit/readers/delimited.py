@@ -20,12 +20,9 @@ def find_dialect(path: Path, encoding: str, expected: Collection[str]) -> dict[s
     lines = list(islice(read_lines(path, encoding, newline=""), 20 * ROWS_LOOKED_AT))
 
     def first_rows(delimiter: str) -> list[Cells]:
+        rows = filled_rows(enumerate(csv.reader(lines, delimiter=delimiter)))
         try:
-            return list(
-                islice(
-                    filled_rows(enumerate(csv.reader(lines, delimiter=delimiter))), ROWS_LOOKED_AT
-                )
-            )
+            return list(islice(rows, ROWS_LOOKED_AT))
         except csv.Error:
             return []
 

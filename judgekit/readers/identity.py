@@ -1,7 +1,7 @@
 """What identifies a row, and pairs it with other systems' answers to the same item."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from hashlib import blake2b
 
 from judgekit.core.errors import InputError
@@ -31,12 +31,15 @@ def content_ids(table: Table) -> list[str]:
 
 def first_repeat(table: Table) -> tuple[int, int] | None:
     """The positions of the first two rows with the same task, system, id, variant and turn."""
-    seen: dict[tuple[str, ...], dict[str, int]] = {}
-    turns = map(str, table.get("turn"))  # A user's column can hold anything, even lists.
-    groups = zip(table["task"], table["system"], table.get("variant"), turns, strict=True)
-    for position, (group, item) in enumerate(zip(groups, table["id"], strict=True)):
-        earlier = seen.setdefault(group, {}).setdefault(item, position)
-        if earlier != position:
+    seen: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
+    # A user's column of turns can hold anything, even lists.
+    parts = (
+        map(str, table[name]) for name in ("task", "system", "variant", "turn") if name in table
+    )
+    for position, (group, item) in enumerate(
+        zip(zip(*parts, strict=True), table["id"], strict=True)
+    ):
+        if (earlier := seen[group].setdefault(item, position)) != position:
             return earlier, position
     return None
 

@@ -75,11 +75,11 @@ def _with_filter_names(samples: Numbered, path: Path, notes: list[str]) -> Numbe
             unnamed.append((number, sample))
     seen: Counter[Any] = Counter()
     orders: dict[int, list[Any]] = {}
-    filters = []
-    for _, sample in unnamed:
+    named = []
+    for number, sample in unnamed:
         seen[item := sample["doc_id"]] += 1
-        filters.append(seen[item])
         orders.setdefault(seen[item], []).append(item)
+        named.append((number, sample | {"filter": f"filter-{seen[item]}"}))
     if len(orders) < 2:
         yield from unnamed
         return
@@ -93,8 +93,7 @@ def _with_filter_names(samples: Numbered, path: Path, notes: list[str]) -> Numbe
         f"{path}: each item appears {len(orders)} times, once for each of lm-eval's filters. The "
         "log does not name them, so each is a task, numbered in the order of `filter_list`."
     )
-    for (number, sample), position in zip(unnamed, filters, strict=True):
-        yield number, sample | {"filter": f"filter-{position}"}
+    yield from named
 
 
 def _references(sample: Row) -> list[Any]:

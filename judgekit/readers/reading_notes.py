@@ -1,5 +1,6 @@
 """Notes on rows that can be read, but may not mean what their author thinks."""
 
+from judgekit.core.final_text import has_reasoning
 from judgekit.core.table import Table
 from judgekit.readers.columns import RATINGS
 from judgekit.readers.raw_rows import Origin
@@ -7,7 +8,15 @@ from judgekit.readers.raw_rows import Origin
 _NINES = (99, 999, 9999, 99999)
 
 
-def note_gaps(origin: Origin, table: Table) -> None:
+def note_doubts(origin: Origin, table: Table, *, has_systems: bool) -> None:
+    _note_gaps(origin, table)
+    _note_reasoning_in_references(origin, table)
+    _note_missing_codes(origin, table)
+    if "input" in table and "variant" not in table and not origin.raw.tool:
+        _note_unpaired(origin, table, named=has_systems)
+
+
+def _note_gaps(origin: Origin, table: Table) -> None:
     """Merged cells, totals and failed calls all leave rows that no metric scores."""
     for name, gap, what in (("prediction", None, "answer"), ("references", [], "reference")):
         if count := table.columns.get(name, []).count(gap):
@@ -18,7 +27,15 @@ def note_gaps(origin: Origin, table: Table) -> None:
             )
 
 
-def note_missing_codes(origin: Origin, table: Table) -> None:
+def _note_reasoning_in_references(origin: Origin, table: Table) -> None:
+    """Another model's replies may serve as references. The first rows are enough to show it."""
+    for position, references in enumerate(table.columns.get("references", [])[:1000]):
+        if any(map(has_reasoning, references)):
+            origin.note(position, "the reference holds reasoning, which is scored too. Remove it")
+            break
+
+
+def _note_missing_codes(origin: Origin, table: Table) -> None:
     """Many tools write -1 or -99 for a missing rating, which would be averaged as a score."""
     for name, cells in table.columns.items():
         if name.partition("_")[0] not in RATINGS:
@@ -40,14 +57,12 @@ def _missing_codes(numbers: set[float]) -> list[float]:
     return sorted(nines + (negative if len(negative) == 1 and negative[0] % 1 == 0 else []))
 
 
-def note_unpaired(origin: Origin, table: Table, *, named: bool) -> None:
+def _note_unpaired(origin: Origin, table: Table, *, named: bool) -> None:
     """Ids that number the rows, or a system column under another name, leave nothing to pair."""
-    if "input" not in table or "variant" in table:
+    if len(set(zip(table["task"], table["id"], strict=True))) < len(table):
         return
     inputs = {pair for pair in zip(table["task"], table["input"], strict=True) if pair[1]}
-    if not inputs or 2 * len(inputs) > len(table):
-        return
-    if len(set(zip(table["task"], table["id"], strict=True))) == len(table):
+    if 0 < 2 * len(inputs) <= len(table):
         advice = (
             "If the ids only number the rows, add --column id='' or --id-pattern"
             if named

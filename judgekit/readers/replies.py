@@ -8,6 +8,7 @@ from judgekit.readers.raw_rows import Origin
 
 _ASSISTANTS = ("assistant", "gpt", "model", "ai", "bot", "chatbot")
 _PART_KINDS = ("text", "output_text", "thinking", "reasoning", "redacted_thinking", "message")
+_ABOUT_THOUGHT = {"thought", "thoughtSignature", "thought_signature"}
 
 
 def speaker(message: Any) -> str | None:
@@ -35,7 +36,8 @@ def reply_text(value: Any) -> Any:
 
 def _is_part(part: Any) -> bool:
     return isinstance(part, dict) and (
-        part.get("type") in _PART_KINDS or part.keys() - {"thought"} == {"text"}
+        part.get("type") in _PART_KINDS
+        or {key for key in part if part[key] is not None} - _ABOUT_THOUGHT == {"text"}
     )
 
 

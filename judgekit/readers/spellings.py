@@ -1,6 +1,7 @@
 """Names and ids that look the same but are written with different characters."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -17,16 +18,8 @@ def merge_normal_forms(tables: Sequence[Table]) -> None:
     for column in ("system", "task", "id", "variant"):
         having = [table for table in tables if column in table]
         spelt = {name for table in having for name in table[column] if name and not name.isascii()}
-        forms: dict[str, list[str]] = {}
-        for name in spelt:
-            if (usual := composed(name)) != name:
-                forms.setdefault(usual, []).append(name)
-        merged = {
-            name: usual
-            for usual, names in forms.items()
-            if usual in spelt or len(names) > 1
-            for name in names
-        }
+        forms = Counter(map(composed, spelt))
+        merged = {name: composed(name) for name in spelt if forms[composed(name)] > 1}
         for table in having if merged else ():
             table.columns[column] = [merged.get(name, name) for name in table[column]]
 
@@ -34,7 +27,7 @@ def merge_normal_forms(tables: Sequence[Table]) -> None:
 def similar_system_notes(tables: Sequence[Table]) -> Iterator[str]:
     """A note for each group of system names that differ only by case, width or spaces."""
     groups: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for table in tables for name in table["system"]):
+    for name in dict.fromkeys(name for table in tables for name in dict.fromkeys(table["system"])):
         folded = unicodedata.normalize("NFKC", name).casefold()
         seen = (c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
         groups.setdefault("".join(seen), []).append(name)

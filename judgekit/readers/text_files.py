@@ -15,6 +15,7 @@ from judgekit.core.errors import InputError
 from judgekit.readers import limits
 
 _BLOCK = 100_000
+_TOO_DEEP = f"nested deeper than the limit of {limits.MAX_NESTING} levels"
 
 
 def format_of(path: Path) -> str:
@@ -92,17 +93,16 @@ def _blocks(path: Path, encoding: str) -> Iterator[str]:
 
 def parse_json(text: str | bytes) -> Any:
     """A JSON value, with NaN as None and Infinity as text. Raises ValueError."""
-    too_deep = f"nested deeper than the limit of {limits.MAX_NESTING} levels"
     try:
         return from_json(text, allow_inf_nan=False)
     except (ValueError, TypeError) as error:
         if "recursion limit" in str(error):
-            raise ValueError(too_deep) from None
+            raise ValueError(_TOO_DEEP) from None
     # Python writes NaN and lone surrogates, which only its own, slower parser reads.
     try:
         return json.loads(text, parse_constant=lambda name: None if name == "NaN" else name)
     except RecursionError:
-        raise ValueError(too_deep) from None
+        raise ValueError(_TOO_DEEP) from None
 
 
 def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, Any]]:
@@ -113,9 +113,9 @@ def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
         try:
             yield number, parse_json(line)
         except ValueError as error:
-            cause = error
+            cause = str(error)
             if isinstance(error, json.JSONDecodeError):
-                cause = ValueError(f"not valid JSON ({error.msg}: character {error.pos + 1})")
+                cause = f"not valid JSON ({error.msg}: character {error.pos + 1})"
             raise InputError(
                 f"{path}, line {number}: {cause}. Each line must hold one whole JSON object."
             ) from None
@@ -123,13 +123,18 @@ def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
 
 def read_json(path: Path, encoding: str = "utf-8") -> Any:
     """One JSON value. It is measured first, because parsing takes many times its size in memory."""
-    size = containers = values = 0
+    size = containers = values = keys = 0
+    last = ""
     for block in _blocks(path, encoding):
         size, values = size + len(block), values + block.count(",")
         containers += block.count("{") + block.count("[")
         limits.check(path, size, limits.MAX_JSON_DOCUMENT, "characters", "Use JSONL")
         limits.check(path, containers, limits.MAX_ROWS, "objects and lists", "Use JSONL")
         limits.check(path, values, limits.MAX_JSON_VALUES, "values", "Use JSONL")
+        # Keys with no opening brace between them belong to one object, and may each be a row.
+        _, brace, rest = (last + block).rpartition("{")
+        keys, last = (0 if brace else keys) + rest.count('":') - rest.count('\\":'), block[-1]
+        limits.check(path, keys, limits.MAX_ROWS, "keys in one object")
     with open_text(path, encoding) as file:
         text = file.read()
     try:

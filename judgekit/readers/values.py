@@ -1,7 +1,7 @@
 """A whole column as text, names, references or numbers. An error names the row at fault."""
 
 import re
-from collections.abc import Iterable
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -26,32 +26,26 @@ def texts(origin: Origin, column: str, values: list[Any], role: str) -> list[Any
 
     if set(map(type, values)) != {str}:
         values = origin.convert(column, values, read, _pick_a_part(role, column, values))
-    _check_length(origin, column, (len(value or "") for value in values))
+    _check_length(origin, column, [len(value or "") for value in values])
     return values
 
 
 def _pick_a_part(role: str, column: str, values: list[Any]) -> str:
-    nested = list(islice((value for value in values if isinstance(value, list | dict)), 20))
+    nested = list(islice((value for value in values if type(value) in (list, dict)), 20))
     return f", as in {example_option({column: nested}, role)}"
 
 
-def _check_length(origin: Origin, column: str, lengths: Iterable[int]) -> None:
-    for position, length in enumerate(lengths):
-        if length > MAX_CELL:
-            raise origin.too_long(position, column)
+def _check_length(origin: Origin, column: str, lengths: list[int]) -> None:
+    if (longest := max(lengths, default=0)) > MAX_CELL:
+        raise origin.too_long(lengths.index(longest), column)
 
 
 def names(origin: Origin, column: str, values: list[Any]) -> list[str | None]:
     """Ids, labels and the like. Equal names share one string, which saves memory."""
-    shared: dict[str, str] = {}
-
-    def read(value: Any) -> str | None:
-        if type(value) is not str:
-            value = "" if value is None else cells.as_text(value)
-        text = value.strip()
-        return shared.setdefault(text, text) or None
-
-    return origin.convert(column, values, read)
+    if set(map(type, values)) != {str}:
+        values = origin.convert(column, values, lambda v: "" if v is None else cells.as_text(v))
+    shared = {name: name.strip() or None for name in set(values)}
+    return list(map(shared.__getitem__, values))
 
 
 def references(
@@ -77,7 +71,7 @@ def references(
     rows = each[0]
     if len(each) > 1:
         rows = [list(dict.fromkeys(chain(*parts))) for parts in zip(*each, strict=True)]
-    _check_length(origin, next(iter(columns)), (sum(map(len, row)) for row in rows))
+    _check_length(origin, next(iter(columns)), list(map(len, map("".join, rows))))
     return rows
 
 
@@ -119,17 +113,15 @@ def numbers(origin: Origin, column: str, values: list[Any], advice: str = "") ->
     kinds = set(map(type, values))
     if kinds <= {int, float, type(None)} and max(map(abs, filter(None, values)), default=0) < 1e300:
         return values
-    mark = cells.decimal_mark(values) or origin.raw.decimal_mark
-    known: dict[str, float | None] = {}
-
-    def read(value: Any) -> float | None:
-        if not isinstance(value, str):
-            return cells.as_number(value)
-        if value not in known:
-            known[value] = cells.as_number(value, mark)
-        return known[value]
-
-    return origin.convert(column, values, read, advice)
+    read = cache(
+        partial(cells.as_number, mark=cells.decimal_mark(values) or origin.raw.decimal_mark)
+    )
+    return origin.convert(
+        column,
+        values,
+        lambda cell: read(cell) if type(cell) is str else cells.as_number(cell),
+        advice,
+    )
 
 
 def numbers_or_same(origin: Origin, column: str, values: list[Any]) -> list[Any]:

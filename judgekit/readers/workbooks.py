@@ -75,13 +75,11 @@ def _with_results(written: dict[int, list[str]], results: Any) -> Iterator[Cells
     results.reset_dimensions()
     for number, row in enumerate(results.iter_rows(), 1):
         pairs = zip(written.get(number, ()), row, strict=False)
-        yield (
-            number,
-            [
-                text if cell.value is None and cell.data_type != "str" else _shown(cell)
-                for text, cell in pairs
-            ],
-        )
+        shown = [
+            text if cell.value is None and cell.data_type != "str" else _shown(cell)
+            for text, cell in pairs
+        ]
+        yield number, shown
 
 
 def _choose_sheet(

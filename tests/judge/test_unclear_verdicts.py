@@ -242,3 +242,49 @@ def test_a_translated_verdict_is_weighted():
     assert found == pytest.approx({"yes": 0.7, "no": 0.2})
     in_parts = [Token("Urteil:", {}), Token(" nei", {" nei": -0.1}), Token("n", {})]
     assert verdict_probabilities(in_parts, "Urteil: nein", 8, "no", YES_NO) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Verdict: yes\nHowever, the answer is wrong.", None),
+        ("Verdict: ja\nDie Antwort ist doch falsch.", None),
+        ("Verdict: yes\nThat can't be right.", None),
+        ("Verdict: no\nHaving checked, I would say yes.", None),
+        ("Verdict: no\nThe answer is correct after all.", None),
+        ("Verdict: yes\nLet me double-check the date", None),
+        ("Verdict: sí\nCorrijo: no.", None),
+        ("Verdict: yes\nDecision: no", None),
+        ("Verdict: yes\nHallucination: no", "yes"),
+        ("Verdict: yes\nHowever, the answer is not wrong.", "yes"),
+        ("Verdict: no\nThe reference answer is yes.", "no"),
+        ("Verdict: yes\nLet me know if you want me to reconsider.", "yes"),
+        ("Verdict: $\\boxed{\\color{green}{yes}}$", "yes"),
+        ("Verdict: ■ 〘𝐧𝐨〙", "no"),
+        ("**Verdict**:\n\n> `no`", "no"),
+        ("The city matches.\nFinal answer: yes", "yes"),
+    ],
+)
+def test_what_follows_or_surrounds_a_verdict(reply, expected):
+    assert read(reply, YES_NO) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Score: 4\nOverall I would give it a 3.", None),
+        ("Score: 4\nI would not give it a 5.", "4"),
+        ("Score: 4 sur cinq", "4"),
+        ("Score: 4, out of seven", None),
+        ("Noté sur 10.\nScore : 4", None),
+        ("Score: 4 (満点10)", None),
+        ('{"score": 4, "scale": {"from": 1, "to": 10}}', None),
+        ('{"score": 4, "max_possible_score": 10}', None),
+        ('{"score": 4, "max_words": 100}', "4"),
+        ("Score: ➖2", None),
+        ("Overall score: 3\nFluency score: 5\nCoverage score: 2", "3"),
+        ("Final score: 3\nThe ending is weak.\nScore: 2", None),
+    ],
+)
+def test_what_follows_or_surrounds_a_grade(reply, expected):
+    assert read(reply, tuple("12345")) == expected

@@ -129,6 +129,21 @@ def test_rouge_counts_symbols_only_where_the_references_have_no_words():
     assert "tok:unicode|" in measured(["👍"], ["yes 👍"], ["rouge1"])["rouge1"].signature
 
 
+@pytest.mark.parametrize(
+    "pair", [("ＡＢＣ１２３", "abc123"), ("2024年", "２０２４年"), ("ｶﾞｽ", "ガス")]
+)
+def test_width_costs_nothing_and_changes_only_the_signature_that_it_must(pair):
+    names = ["exact_match", "token_f1", "rouge1", "rougeL", "trigram_recall"]
+    found = measured(pair[:1], pair[1:], [*names, "rouge1@ascii"])
+    assert [found[name].per_row[0] for name in names] == [1] * 5
+    assert "|norm:nfc+casefold+persian+width|" in found["rouge1"].signature
+    assert (found["rouge1@ascii"].per_row[0], "width" in found["rouge1@ascii"].signature) == (
+        0,
+        False,
+    )
+    assert "width" not in measured(["你好，"], ["你好"], ["rouge1"])["rouge1"].signature
+
+
 def test_only_labels_read_from_text_have_the_parser_in_their_signature():
     table = table_of(["a", "b"], ["a", "a"])
     ranked = Table(table.columns | {"log_likelihoods": [[-1.0, -2.0]] * 2})

@@ -99,6 +99,60 @@ def test_batches_of_other_endpoints():
     ]
 
 
+def test_batch_replies_as_the_providers_own_types_write_them():
+    from anthropic.types.messages import MessageBatchIndividualResponse
+    from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage
+
+    def openai_message(phase=None, **part):
+        fields = {"id": "m", "role": "assistant", "status": "completed", "type": "message"}
+        return ResponseOutputMessage(**fields, phase=phase, content=[part]).model_dump()
+
+    def text(words, phase):
+        return openai_message(phase, type="output_text", text=words, annotations=[])
+
+    def anthropic_line(item, stop_reason, **block):
+        message = {"id": "m", "type": "message", "role": "assistant", "model": "m"}
+        message |= {"content": [block], "stop_reason": stop_reason}
+        message |= {"usage": {"input_tokens": 1, "output_tokens": 1}}
+        result = {"type": "succeeded", "message": message}
+        return MessageBatchIndividualResponse(custom_id=item, result=result).model_dump()
+
+    call = ResponseFunctionToolCall(type="function_call", name="f", call_id="c", arguments="{}")
+    lines = [
+        batch_line("a", {"output": [text("Looking.", "commentary"), text("Oslo", "final_answer")]}),
+        batch_line("b", {"output": [openai_message(type="refusal", refusal="I cannot.")]}),
+        batch_line("c", {"output": [call.model_dump()]}),
+        anthropic_line("d", "model_context_window_exceeded", type="text", text="Ro"),
+        anthropic_line("e", "tool_use", type="tool_use", id="t", name="f", input={}),
+    ]
+    assert picked(lines, "prediction", "failure", "cut_off") == [
+        ("Oslo", None, False),
+        ("I cannot.", None, False),
+        (None, "no text in the reply", False),
+        ("Ro", None, True),
+        (None, "no text in the reply", False),
+    ]
+
+
+@pytest.mark.parametrize("more", [{"thoughtSignature": "x"}, {"thought": False, "file_data": None}])
+def test_a_text_part_that_mentions_thought_is_still_the_answer(more):
+    parts = [{"text": "Bergen?", "thought": True}, {"text": "Oslo", **more}]
+    assert (
+        picked([{"prediction": parts}, {"prediction": parts[1:]}], "prediction") == [("Oslo",)] * 2
+    )
+
+
+def test_reasoning_in_a_reference_is_noted():
+    rows = [{"prediction": "Oslo", "reference": "<think>Bergen?</think>Oslo"}]
+    assert "row 1: the reference holds reasoning" in notes(rows)
+
+
+@pytest.mark.parametrize("names", [("modelAnswer", "expectedAnswer"), ("y_pred", "y_true")])
+def test_names_in_other_styles(names):
+    rows = [dict(zip(names, "ab", strict=True))]
+    assert picked(rows, "prediction", "references") == [("a", ["b"])]
+
+
 def test_mt_bench_answers_have_a_row_for_each_turn():
     def answers(model, *turns):
         line = {"question_id": 81, "model_id": model, "choices": [{"index": 0, "turns": turns}]}

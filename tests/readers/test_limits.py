@@ -50,12 +50,19 @@ def test_blank_lines_count(name):
 def test_objects_in_one_json_document(lower):
     lower("MAX_ROWS", 100)
     assert "100 objects and lists" in refusal(save("a.json", json.dumps([{}] * 100)))
-    assert "100 rows" in refusal(save("a.json", json.dumps(dict.fromkeys(range(101), "a"))))
+    assert "100 keys" in refusal(save("a.json", json.dumps(dict.fromkeys(range(101), "a"))))
 
 
 def test_values_in_one_json_document(lower):
     lower("MAX_JSON_VALUES", 100)
     assert "limit of 100 values" in refusal(save("a.json", json.dumps([1] * 102)))
+
+
+def test_the_keys_of_one_object_are_counted_before_it_is_parsed(lower):
+    lower("MAX_ROWS", 20_000)
+    keyed = json.dumps({f"q{at}": 'a": b' for at in range(20_000)})
+    assert len(read(save("a.json", keyed)).table) == 20_000
+    assert "20,000 keys in one object" in refusal(save("a.json", keyed[:-1] + ', "x": not JSON'))
 
 
 def test_a_long_answer_stops_the_reading():
