@@ -107,6 +107,8 @@ def results(process, place):
     printed, _ = process.communicate(timeout=LONGEST_WAIT)
     if process.returncode:
         sys.exit(f"The run in {place.name} ended with status {process.returncode}.")
+    if not printed.startswith("{"):
+        sys.exit(f"The run in {place.name} printed more than its JSON: {printed[:500]}")
     lines = (place / "run" / "rows.jsonl").read_text(encoding="utf-8").splitlines()
     return json.loads(printed)["scores"], list(map(json.loads, lines))
 

@@ -1,8 +1,9 @@
 """Spreading independent units of work over a Ray cluster."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any, TypeVar
@@ -38,7 +39,8 @@ def map_units(
         raise InputError("--ray needs Ray. In judgekit's folder, run: pip install '.[ray]'")
     import ray
 
-    with _connected(address, workers):
+    # Ray reports a lost node on standard output, where it would break the result of --json.
+    with redirect_stdout(sys.stderr), _connected(address, workers):
         if address == "local" and gpus > ray.cluster_resources().get("GPU", 0):
             raise InputError(f"Each unit asks for {gpus:g} GPUs, and this machine has fewer.")
         needs = {"num_cpus": _cpus_each(workers), "num_gpus": gpus}
