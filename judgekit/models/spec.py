@@ -57,9 +57,8 @@ class ModelSpec:
         specs: dict[str, ModelSpec] = {}
         for entry in entries:
             spec = _read(entry, cls("", api_base, parse_params(param), chat))
-            if (
-                other := specs.setdefault(spec.system, spec)
-            ) != spec or other.function is not spec.function:
+            other = specs.setdefault(spec.system, spec)
+            if other != spec or other.function is not spec.function:
                 raise InputError(
                     f"Two different models are called {spec.system!r}. Give each its own `alias`."
                 )
@@ -107,6 +106,11 @@ class _Entry(Record):
     rubric: str | None = None
 
 
+def is_hosted(name: Any) -> bool:
+    """Whether a model of this name is called over an API."""
+    return isinstance(name, str) and not name.startswith(("hf/", "encoder/", PREFIX))
+
+
 def _read(given: Any, default: ModelSpec) -> ModelSpec:
     keys = dict(given) if isinstance(given, Mapping) else {"name": given}
     if callable(function := keys.get("name")):
@@ -120,7 +124,7 @@ def _read(given: Any, default: ModelSpec) -> ModelSpec:
             f"The model {entry.name}: api_key_env is the name of an environment variable, such as "
             "MY_API_KEY. Put the key itself in that variable."
         )
-    is_called = not entry.name.startswith(("hf/", "encoder/", PREFIX))
+    is_called = is_hosted(entry.name)
     if not is_called and (unused := entry.model_fields_set & {"api_base", "api_key_env", "param"}):
         raise InputError(f"{entry.name} is not called over an API. Remove its `{min(unused)}`.")
     return ModelSpec(

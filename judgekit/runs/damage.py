@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from zlib import crc32
 
 from judgekit.core.records import Score
 from judgekit.core.signature import Signature
@@ -11,8 +12,21 @@ from judgekit.metrics.metric import role_of
 from judgekit.readers.identity import first_repeat
 
 
-def differences(table: Table, scores: Sequence[Score]) -> Iterator[str]:
-    """`scores` are those of single tasks. Columns that the user has added do not matter."""
+def answers_checksum(table: Table) -> int:
+    """It covers each row's answer and references, and does not depend on the order of the rows."""
+    total = 0
+    columns = map(table.get, ("system", "id", "prediction", "references"))
+    for system, item, answer, references in zip(*columns, strict=True):
+        text = f"{system} {item} {answer} {' '.join(map(str, references or ()))}"
+        total += crc32(text.encode("utf-16-le", "surrogatepass"))
+    return total % 2**32
+
+
+def differences(table: Table, scores: Sequence[Score], checksum: int | None) -> Iterator[str]:
+    """`scores` are those of single tasks. Columns that the user has added do not matter.
+
+    An early run has no `checksum` of its answers.
+    """
     positions: dict[tuple[str, str], list[int]] = {}
     for row, key in enumerate(zip(table.get("task"), table.get("system"), strict=True)):
         positions.setdefault(key, []).append(row)
@@ -21,6 +35,8 @@ def differences(table: Table, scores: Sequence[Score]) -> Iterator[str]:
             yield from _against(score, table, positions.get((score.task, score.system), []))
     if len(table) and (repeat := first_repeat(table)):
         yield f"line {repeat[1] + 1:,} repeats line {repeat[0] + 1:,}"
+    if checksum is not None and checksum != answers_checksum(table):
+        yield "its answers or references are not those that were scored"
 
 
 def _against(score: Score, table: Table, rows: list[int]) -> Iterator[str]:

@@ -33,17 +33,22 @@ def claim(folder: Path, manifest: Manifest, saved_answers: Table | None) -> None
         for name in (ROWS, SUMMARY, REPORT, REPLIES, SPENT):
             if (folder / name).exists():
                 raise InputError(f"{folder / name} would be overwritten. Choose another --out.")
-    elif _holds_results(folder):
-        earlier = read_manifest(folder)
-        # A corrected reader can give the same file another hash.
-        same = earlier.data != manifest.data and _holds_answers(folder, saved_answers)
-        if changes := manifest.changes_since(earlier, same_answers=same):
-            raise InputError(
-                f"{folder} holds a run with other settings: {'; '.join(changes[:3])}. To add a "
-                f"model, judge, metric or items to it, use --add-to {folder}. To finish it, repeat "
-                "its command. Or choose another --out; cached replies are reused."
-            )
+    else:
+        earlier = read_manifest(folder)  # This refuses a run.json that is not judgekit's.
+        if _holds_results(folder):
+            _check_same_run(folder, earlier, manifest, saved_answers)
     write_json(folder / RUN, manifest.model_dump())
+
+
+def _check_same_run(folder: Path, earlier: Manifest, now: Manifest, answers: Table | None) -> None:
+    # A corrected reader can give the same file another hash.
+    same = earlier.data != now.data and _holds_answers(folder, answers)
+    if changes := now.changes_since(earlier, same_answers=same):
+        raise InputError(
+            f"{folder} holds a run with other settings: {'; '.join(changes[:3])}. To add a "
+            f"model, judge, metric or items to it, use --add-to {folder}. To finish it, repeat "
+            "its command. Or choose another --out; cached replies are reused."
+        )
 
 
 def _holds_results(folder: Path) -> bool:
@@ -158,14 +163,26 @@ def read_run(folder: Path) -> Run:
     summary.notes = shown_notes(folder, summary.notes, summary.incomplete)
     table, tasks = Table.from_rows(_read_rows(folder / ROWS)), {i.name: i for i in manifest.tasks}
     of_tasks = [score for score in summary.scores if score.task in tasks]
-    if found := next(damage.differences(table, of_tasks), None):
-        config = f" (judgekit score --config {folder / CONFIG} --out {folder})"
+    checksum = manifest.settings.get("answers_checksum")
+    if found := next(damage.differences(table, of_tasks, checksum), None):
         raise InputError(
-            f"{folder / ROWS} has changed since the run: {found}. To repair it, repeat the run's "
-            f"command{config if (folder / CONFIG).exists() else ''}; no reply is paid for twice. "
-            f"To use the rows as they are, name {folder / ROWS} in place of the folder."
+            f"{folder / ROWS} has changed since the run: {found}. To repair it, "
+            f"{_how_to_repair(folder, manifest)}; no reply is paid for twice. To use the rows as "
+            f"they are, name {folder / ROWS} in place of the folder."
         )
     language = manifest.settings.get("language")
     return Run(
         str(folder), table, language, tasks, folder, settings=manifest.settings, **dict(summary)
     )
+
+
+def _how_to_repair(folder: Path, manifest: Manifest) -> str:
+    settings = manifest.settings
+    has_sources = not settings.get("predictions") or settings.get("made_from", {}).get("paths")
+    if has_sources and (folder / CONFIG).exists():
+        return (
+            f"repeat the run's command (judgekit score --config {folder / CONFIG} --out {folder})"
+        )
+    if manifest.format == GROWN_FORMAT:
+        return "repeat the run's commands with another --out and the same cache"
+    return "repeat the run's command"

@@ -26,6 +26,8 @@ DAMAGE = {
     "all": lambda rows: [],
     "a repeat": lambda rows: [*rows, rows[0]],
     "a score": lambda rows: [rows[0] | {"rouge1": 0.5}, *rows[1:]],
+    "an answer": lambda rows: [rows[0] | {"prediction": "x"}, *rows[1:]],
+    "a reference": lambda rows: [rows[0] | {"references": ["y"]}, *rows[1:]],
 }
 
 
@@ -52,6 +54,14 @@ def test_a_column_that_the_user_adds_is_no_damage():
     judgekit.score(predictions=ROWS, out="run")
     write_rows("run/rows.jsonl", [row | {"mine": row["judge"]} for row in read_rows("run")[::-1]])
     assert judgekit.agree("run", metric="mine").agreement[0].item.pearson.value == pytest.approx(1)
+
+
+def test_a_run_json_of_another_program_is_kept():
+    Path("run").mkdir()
+    Path("run/run.json").write_text('{"mine": 1}')
+    with pytest.raises(judgekit.InputError, match="not judgekit's"):
+        judgekit.score(predictions=ROWS, out="run")
+    assert Path("run/run.json").read_text() == '{"mine": 1}'
 
 
 def test_a_second_writer_is_told_who_holds_the_run_until_the_holder_is_killed(cli):

@@ -7,9 +7,10 @@ from pathlib import Path
 from judgekit.answering.application import FUNCTION_FAILED
 from judgekit.answering.systems import answer_all
 from judgekit.commands.score import held_rows
-from judgekit.commands.score.config import with_config, write_config
+from judgekit.commands.score.config import with_config
 from judgekit.commands.score.gating import Gating
 from judgekit.commands.score.judging import Judging
+from judgekit.commands.score.run_config import write_config
 from judgekit.commands.score.starting import grow_run, start_run
 from judgekit.commands.score.summary import summarise
 from judgekit.commands.score.work import Work
@@ -24,6 +25,7 @@ from judgekit.options.declare import takes
 from judgekit.options.score import ScoreOptions
 from judgekit.report.page.writing import write_report
 from judgekit.runs import folder as run_folder
+from judgekit.runs.damage import answers_checksum
 from judgekit.runs.labels import merge_labels
 from judgekit.runs.manifest import Manifest
 from judgekit.runs.run import Run
@@ -142,8 +144,11 @@ def _why_incomplete(run: Run, work: Work, unjudged: int, session: Session) -> st
         return f"The function failed on {failed:,} items. The same command tries them again."
     if lacking and session.options.offline:
         return f"{lacking:,} replies are not in the cache. Import them, or run without --offline."
-    if lacking and work.saved and asks_models and not work.plans:
-        return f"{lacking:,} answers or verdicts are missing. Name their --model with --add-to."
+    if earlier := _not_asked_for(run, work):
+        return (
+            f"{earlier:,} answers or verdicts of an earlier command are still missing. To ask for "
+            f"them, run `judgekit score --add-to {run.name}` with nothing to add."
+        )
     if lacking:
         return f"{lacking:,} calls failed. {_RESUME}"
     for one in (s for s in run.scores if s.metric in built_in_metrics() or s.task in work.judges):
@@ -153,7 +158,19 @@ def _why_incomplete(run: Run, work: Work, unjudged: int, session: Session) -> st
     return None
 
 
+def _not_asked_for(run: Run, work: Work) -> int:
+    """How many replies a growing run lacks from the models and judges that were not asked."""
+    idle = set(run.settings["model"]) - {system.name for system in work.systems}
+    answers = zip(run.table["system"], run.table.get("failure"), strict=True)
+    failures = [failure for system, failure in answers if system in idle]
+    asked = {judge.name for judges in work.judges.values() for judge in judges}
+    for column in set(work.earlier_judges) - asked:
+        failures += run.table.get(f"{column}_failure")
+    return sum(failure in held_rows.TEMPORARY for failure in failures)
+
+
 def _save(run: Run, result: ScoreResult, manifest: Manifest, folder: Path) -> None:
+    manifest.settings["answers_checksum"] = answers_checksum(run.table)
     with run_folder.saving(folder) as new:
         write_jsonl(new / run_folder.ROWS, run.table.rows())
         write_json(new / run_folder.SUMMARY, result.model_dump())

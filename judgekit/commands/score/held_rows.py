@@ -22,6 +22,11 @@ def finished(table: Table) -> set[Key]:
     return set(keys) - {key for key, failure in failed if failure in TEMPORARY}
 
 
+def unfinished_systems(table: Table) -> set[str]:
+    failures = zip(table["system"], table.get("failure"), strict=True)
+    return {system for system, failure in failures if failure in TEMPORARY}
+
+
 def joined(held: Table, new: Table) -> Table:
     """The held rows that no new row replaces, and the new ones, with each system's together."""
     if not len(new):

@@ -8,7 +8,7 @@ from judgekit.commands.score.settings import recorded_settings
 from judgekit.commands.score.work import Work
 from judgekit.core.fingerprint import fingerprint
 from judgekit.core.user_code import function_address, is_function
-from judgekit.models.spec import ModelSpec
+from judgekit.models.spec import ModelSpec, parse_params
 from judgekit.options.score import ScoreOptions
 from judgekit.runs.manifest import Manifest, versions
 
@@ -45,6 +45,7 @@ def make_manifest(work: Work, options: ScoreOptions) -> Manifest:
         # Though 0 is the default, naming it replaces a task's own temperatures.
         "zero_temperature": options.given().get("temperature") == 0,
         "per_model": _per_model(specs),
+        "shared_params": _shared_params(specs, options),
         "own_metrics": _own_metrics([*options.metric, options.proxy]),
         "proxy": work.proxy,
     }
@@ -83,6 +84,19 @@ def _per_model(specs: dict[str, list[ModelSpec]]) -> dict[str, dict[str, str]]:
         for option, held in specs.items()
         for spec in held
         if (own := {k: v for k in ("api_key_env", "rubric") if (v := getattr(spec, k))})
+    }
+
+
+def _shared_params(specs: dict[str, list[ModelSpec]], options: ScoreOptions) -> dict[str, Any]:
+    """What --add-to gives a new model or judge. It is recorded only where some have their own."""
+    roles = {
+        "model": (specs["model"], parse_params(options.param)),
+        "judge": (specs["judge"] + specs["extra_judge"], parse_params(options.judge_param)),
+    }
+    return {
+        role: shared
+        for role, (own, shared) in roles.items()
+        if any(spec.params != shared for spec in own)
     }
 
 

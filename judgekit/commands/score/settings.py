@@ -6,11 +6,13 @@ from typing import Any
 
 from judgekit.commands.unused_options import no_effect
 from judgekit.core.errors import InputError
+from judgekit.models.spec import is_hosted
 from judgekit.options.answering import ClusterOptions
 from judgekit.options.declare import Options, flag_name
 from judgekit.options.reading import ReadOptions
 from judgekit.options.sampling import SamplingOptions
 from judgekit.options.score import ScoreOptions
+from judgekit.runs.manifest import Manifest
 
 SAMPLE_SUITE = "frenchbench-gen"
 SAMPLE_MODEL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -63,11 +65,9 @@ def with_defaults(options: ScoreOptions) -> ScoreOptions:
         options = ScoreOptions(**with_task)
     if options.predictions is None and not options.task:
         raise InputError("Name a task with --task. `judgekit tasks` lists them.")
-    for_judges = ("rubric", "judge_api_base", "judge_param", "judge_sample")
-    for name in (
-        () if options.judge or options.extra_judge else options.changed(*for_judges, "precision")
-    ):
-        raise InputError(f"{flag_name(name)} needs a judge. Name one with --judge.")
+    given = options.changed("rubric", "judge_api_base", "judge_param", "judge_sample", "precision")
+    if given and not (options.judge or options.extra_judge):
+        raise InputError(f"{flag_name(given[0])} needs a judge. Name one with --judge.")
     return options
 
 
@@ -77,11 +77,18 @@ def recorded_settings(options: ScoreOptions) -> dict[str, Any]:
     return {name: str(one) if isinstance(one, Path) else one for name, one in values.items()}
 
 
+def settings_as_options(manifest: Manifest) -> dict[str, Any]:
+    """A run's settings that are not at their default."""
+    defaults = {field.name: field.default for field in fields(ScoreOptions)}
+    values = {name: manifest.settings.get(name) for name in (*ALWAYS_RECORDED, *RECORDED_IF_GIVEN)}
+    return {name: one for name, one in values.items() if one not in (None, [], (), defaults[name])}
+
+
 def unused_options(
     options: ScoreOptions, models: list[str], methods: set[str], metrics: set[str], kinds: set[str]
 ) -> list[str]:
     """Notes on options that change nothing, given how the tasks are answered and scored."""
-    has_api = any(not name.startswith(("hf/", "encoder/", "python/")) for name in models)
+    has_api = any(map(is_hosted, models))
     sampling = names_of(SamplingOptions)
     cases = (
         (options.predictions is None, names_of(ReadOptions), "no --predictions are read"),

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from judgekit.commands.score import held_rows
-from judgekit.commands.score.config import write_config
 from judgekit.commands.score.growing import Growth
 from judgekit.commands.score.grown_record import merged
+from judgekit.commands.score.growth_limits import check_same_experiment, check_same_judges
 from judgekit.commands.score.reading_again import read_labels_again, read_verdicts_again
 from judgekit.commands.score.record import make_manifest
 from judgekit.commands.score.rescoring import bring_labels
+from judgekit.commands.score.run_config import write_config
 from judgekit.commands.score.settings import unused_options, with_defaults
 from judgekit.commands.score.work import Work, add_bertscore, prepare
 from judgekit.core.errors import InputError
@@ -57,17 +58,21 @@ def grow_run(options: ScoreOptions, stack: ExitStack) -> Start:
         )
     if not options.dry_run:
         stack.enter_context(writing_to(folder))
-    growth = Growth.open(folder)
-    options = growth.options(options)
+    growth = Growth(Run.open(folder, labels=False), run_folder.read_manifest(folder), options)
+    options = growth.options()
     session = stack.enter_context(Session(options))
     session.store.read_journal(folder / run_folder.REPLIES)
-    held = replace(growth.run, notes=[])
+    held = replace(growth.run, notes=growth.notes)
     held = read_verdicts_again(held, growth.judges(), session.cache_dir)
     if answers := _saved_answers(options):
         held = held_rows.with_new_answers(held, _as_run_holds(answers, options, held))
     work = _prepare(options, session, held, growth)
-    manifest = merged(growth.manifest, make_manifest(work, options))
+    added = make_manifest(work, options)
+    check_same_experiment(growth.manifest, added)
     work.saved = read_labels_again(work.saved or held, work.plans)
+    for task, judges in work.judges.items():
+        check_same_judges(work.saved, task, judges)
+    manifest = merged(growth.manifest, added)
     if not options.dry_run:
         _store_rubrics(work, folder)
     return options, session, work, manifest, folder
@@ -95,6 +100,7 @@ def _prepare(
 ) -> Work:
     work = prepare(options, session, saved, growth.judges() if growth else ())
     if growth:
+        work.earlier_judges = list(growth.columns().values())
         # The run's metrics stay, and its primary one stays first.
         for name, info in growth.run.tasks.items():
             metrics = list(dict.fromkeys([*info.metrics, *work.metrics]))

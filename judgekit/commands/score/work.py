@@ -45,6 +45,8 @@ class Work:
     """The suites that get an average, with their tasks."""
     judges: dict[str, list[Judge]] = field(default_factory=dict)
     """By task. A task that is not judged is not here."""
+    earlier_judges: list[str] = field(default_factory=list)
+    """The columns of the judges that a growing run has already."""
     rubric_names: dict[str, str] = field(default_factory=dict)
     metrics: list[str] = field(default_factory=list)
     """Those that the user named."""
@@ -96,9 +98,8 @@ def prepare(
     work.suites = _suites(names, named, work)
     rubric = str(options.rubric) if options.rubric else None
     work.judges, work.rubric_names = judges_by_task(judge_models, work.infos, tasks, rubric, saved)
-    if saved:
-        new = [judge for own in work.judges.values() for judge in own if not judged_by]
-        work.saved = make_room(saved, new)
+    if saved and not judged_by:
+        work.saved = make_room(saved, work.judges)
     _check(work, tasks, options.by)
     return work
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from judgekit.agreement.intervals import Codes, Floats
 from judgekit.agreement.paired import encode
 from judgekit.core.table import Table
-from judgekit.runs.judge_sample import NOT_SAMPLED
+from judgekit.runs.judge_sample import outside_sample
 from judgekit.runs.system_scores import failure_column
 from judgekit.runs.task_rows import TaskRows
 
@@ -74,8 +74,7 @@ class PairedRows:
 
     def not_sampled(self, system: str) -> Mask:
         """Where there is an answer, and the judge was not asked about it, on purpose."""
-        outside = [reason == NOT_SAMPLED for reason in self._judge_failures]
-        return self._pick(system, outside & ~self._unanswered)
+        return self._pick(system, outside_sample(self.task, self.metric) & ~self._unanswered)
 
     def failed(self, system: str) -> Mask:
         """Where the model or the judge was asked and gave nothing that could be scored."""

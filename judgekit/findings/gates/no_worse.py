@@ -196,4 +196,6 @@ class _Check:
             enough = (k for k in _MORE_ITEMS if compared.repeated(k).is_at_least(-margin))
             if times := next(enough, None):
                 facts += f" About {math.ceil(items * times):,} items like these would be enough."
+        if is_sample:
+            facts += " Judge more of them, with a smaller --precision or a larger --judge-sample."
         return "too few items", facts

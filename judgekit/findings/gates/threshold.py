@@ -189,6 +189,11 @@ class _Check:
             return "worse", (
                 f"{facts} It is worse than required: the whole interval is {wrong_side} {limit:g}."
             )
+        if _is_estimate(score) and not required.on_interval:
+            return "too few items", (
+                f"{facts} Too few answers were judged to tell whether it meets {limit:g}. Judge "
+                "more of them, with a smaller --precision or a larger --judge-sample."
+            )
         if self._meets(score.value):
             few = "Too few answers were judged" if _is_estimate(score) else "The items are too few"
             return "too few items", f"{facts} {few} to tell whether it meets {limit:g}."

@@ -82,3 +82,12 @@ def test_the_users_own_config_in_the_run_folder_is_kept():
     before = Path(path).read_bytes()
     judgekit.score(config=path)
     assert Path(path).read_bytes() == before
+
+
+def test_a_flag_replaces_the_address_in_a_runs_config(server):
+    judgekit.score(
+        task=write_task(), model="server/m", judge="server/judge", limit=1, out="run", **server.urls
+    )
+    with StandIn(adds_below_six) as moved:
+        judgekit.score(config="run/config.yaml", api_base=moved.url, judge_api_base=moved.url)
+    assert [body["model"] for body in moved.requests] == ["m", "judge"]

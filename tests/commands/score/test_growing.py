@@ -6,6 +6,11 @@ import pytest
 
 import judgekit
 from judgekit.commands.score import command
+from judgekit.commands.score.growing import Growth
+from judgekit.models.spec import ModelSpec
+from judgekit.options.score import ScoreOptions
+from judgekit.runs.manifest import Manifest
+from judgekit.runs.run import Run
 from tests.own_tasks import SUMS, adds_below_six, by_metric, read_rows, write_rows, write_task
 from tests.standin import Error, StandIn, prompt_text
 
@@ -99,6 +104,8 @@ def test_an_address_in_the_folder_is_never_called(server):
         add(limit=6)
     with StandIn(adds_below_six) as other, pytest.raises(judgekit.InputError, match="--judge-api"):
         add(model="server/b", api_base=other.url)
+    with pytest.raises(judgekit.InputError, match="Give each model its address"):
+        add(model="server/b", limit=6, api_base=other.url)
     assert server.requests == other.requests == []
 
 
@@ -150,7 +157,7 @@ def test_saved_answers_gain_a_system_and_items(server):
     [
         ({"shots": 1}, "keeps the run's settings"),
         ({"limit": 2}, "cannot remove"),
-        ({"model": "server/a", "param": "top_p=0.5"}, "with another params"),
+        ({"model": "server/a", "param": "top_p=0.5"}, "with other settings: params"),
         ({"out": "other"}, "Remove --out"),
     ],
 )
@@ -160,10 +167,11 @@ def test_what_would_make_it_another_experiment_is_refused(server, options, messa
         add(**options, **server.urls)
 
 
-@pytest.mark.parametrize("change", ["wording", "data"])
+@pytest.mark.parametrize("change", ["wording", "data", "max_tokens"])
 def test_an_edited_task_is_refused(server, change):
     first_run(server)
-    write_task(SUMS.replace("Add up", "Add")) if change == "wording" else write_task(size=11)
+    edited = {"wording": SUMS.replace("Add up", "Add"), "max_tokens": SUMS + "max_tokens: 3"}
+    write_task(edited[change]) if change in edited else write_task(size=11)
     with pytest.raises(judgekit.InputError, match=f"The {change} of task has changed"):
         add(model="server/b", **server.urls)
     assert server.requests == []
@@ -224,3 +232,81 @@ def test_the_labels_of_format_1_are_read_again_so_that_old_and_new_systems_compa
     grown = add(model="server/b", api_base=server.url)
     assert read_rows("run")[0]["predicted_label"] is None
     assert all("|parser:2|" in score.signature for score in grown.scores if score.primary)
+
+
+def test_the_same_command_finishes_a_larger_limit_that_was_stopped(server):
+    first_run(server, limit=4)
+    assert add(limit=7, offline=True, **server.urls).incomplete
+    grown = add(limit=7, **server.urls)
+    assert (grown.incomplete, values(grown, "judge")) == (None, {"server/a": pytest.approx(6 / 7)})
+    assert server.asked() == ["a"] * 3 + ["judge"] * 3
+
+
+def test_missing_verdicts_keep_the_run_incomplete_until_a_command_that_adds_nothing(server):
+    first_run(server, limit=4)
+    assert add(judge="server/strict", offline=True, **server.urls).incomplete
+    assert add(metric="chrf", **server.urls).incomplete.startswith("4 answers or verdicts")
+    assert server.requests == []
+    assert add(**server.urls).incomplete is None
+    assert server.asked() == ["strict"] * 4
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_a_new_model_gets_the_runs_parameters_but_not_another_models(server, is_shared):
+    param = {"param": {"top_p": 0.5}}
+    first_run(server, limit=2, **param if is_shared else {"model": {"name": "server/a", **param}})
+    add(model="server/b", **server.urls)
+    assert [body.get("top_p") for body in server.requests] == [0.5 if is_shared else None] * 2
+
+
+def test_the_flags_for_a_new_model_leave_the_runs_models_as_they_were(server, monkeypatch):
+    monkeypatch.setenv("JUDGEKIT_SERVER_API_BASE", server.url)
+    judgekit.score(task=write_task(), model="server/a", limit=2, out="run")
+    server.exchanges.clear()
+    with StandIn(adds_below_six) as other:
+        add(model="server/b", api_base=other.url, param="top_p=0.5", limit=3)
+    assert [(body["model"], body.get("top_p")) for body in server.requests] == [("a", None)]
+    assert [(body["model"], body["top_p"]) for body in other.requests] == [("b", 0.5)] * 3
+
+
+def test_a_model_at_its_providers_address_is_not_sent_to_a_new_models_server(server):
+    first_run(server, limit=2)
+    recorded = json.loads(Path("run/run.json").read_bytes())
+    recorded["judges"]["server/judge"] |= {"model": "openai/gpt-4o", "endpoint": None}
+    command = ScoreOptions(add_to="run", model="server/b", judge="server/strict", **server.urls)
+    options = Growth(Run.open("run"), Manifest(**recorded), command).options()
+    specs = ModelSpec.read_each([*options.judge, *options.extra_judge], options.judge_api_base)
+    assert [spec.api_base for spec in specs] == [None, server.url]
+
+
+def test_a_run_grows_from_another_working_folder(server, monkeypatch):
+    first_run(server, limit=2)
+    task, other = Path(write_task()).resolve(), Path(write_task(name="other.yaml")).resolve()
+    shutil.copytree("run", "elsewhere/run")
+    monkeypatch.chdir("elsewhere")
+    with pytest.raises(judgekit.InputError, match="cannot change the tasks"):
+        add(task=other, model="server/b", **server.urls)
+    assert len(values(add(task=task, model="server/b", **server.urls), "judge")) == 2
+
+
+def test_a_run_with_only_a_further_judge_grows(server):
+    first_run(server, limit=2, judge=(), extra_judge="server/strict", rubric="equivalence")
+    add(metric="chrf")
+    grown = by_metric(add(limit=3, **server.urls))["judge_strict"]
+    assert (grown.n, "rubric:equivalence" in grown.signature) == (3, True)
+
+
+def test_a_new_judge_does_not_take_over_the_verdicts_of_another_rubric(server):
+    first_run(server, limit=2, rubric="equivalence", out="first")
+    judging = {"judge_api_base": server.url, "rubric": "correctness"}
+    judgekit.score(predictions="first", judge="server/strict", out="run", **judging)
+    with pytest.raises(judgekit.InputError, match=r"judge_judge scores .* another judge or rubric"):
+        add(judge="server/judge", **judging)
+
+
+def test_the_config_repeats_added_answers_after_the_run_has_moved(server):
+    rows = [{"id": n, "prediction": "x", "reference": "x"} for n in range(2)]
+    judgekit.score(predictions=write_rows("a.jsonl", rows), out="run")
+    grown = add(predictions=write_rows("b.jsonl", [row | {"prediction": "y"} for row in rows]))
+    Path("run").rename("moved")
+    assert judgekit.score(config="moved/config.yaml").scores == grown.scores

@@ -104,3 +104,12 @@ def test_systems_with_different_items_get_a_note():
 def test_an_option_with_no_effect_says_so(cli, flags):
     done = cli("score", "--predictions", write_rows("a.jsonl", ROWS), *flags.split(), "--json")
     assert f"{flags.split()[0]} has no effect" in " ".join(json.loads(done.stdout)["notes"])
+
+
+def test_a_panel_members_verdicts_are_kept_when_it_judges_by_another_rubric(judged):
+    panel = ["server/judge", "server/strict"]
+    first = by_metric(judged(ROWS, judge=panel, out="one"), "right")
+    again = by_metric(judged("one", judge=panel, rubric="equivalence", out="two"), "right")
+    assert again["judge_panel"].signature == first["judge"].signature
+    assert again["judge_strict_2"].signature == first["judge_strict"].signature
+    assert "rubric:equivalence" in again["judge_strict"].signature

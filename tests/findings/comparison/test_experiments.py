@@ -114,7 +114,7 @@ MODEL = "judge:j|v:2|wording:w|shots:0|method:generate|max_tokens:9|temperature:
 @pytest.mark.parametrize(
     "other",
     [
-        MODEL + "|system_prompt:1234|params:5678|chat:no",
+        MODEL + "|system_prompt:1234|param:5678|chat:no",
         MODEL.replace("temperature:0", "temperature:1") + "|seed:3",
         "judge:j|v:2|wording:w|shots:0|method:function",
     ],
