@@ -19,11 +19,9 @@ from judgekit.metrics.built_in import built_in_metrics, find_metric
 from judgekit.metrics.measured import Floats, Measured
 from judgekit.metrics.metric import Metric, measure, role_of
 from judgekit.runs.baselines import baseline
+from judgekit.runs.groups import positions_by_group
 from judgekit.runs.judge_sample import Sampling, estimate_from_sample
 from judgekit.runs.system_scores import score_systems
-
-MOST_GROUPS = 200
-NO_GROUP = "(empty)"
 
 
 class TaskRows:
@@ -75,13 +73,16 @@ class TaskRows:
         column = Metric.of_column(name, higher_is_better=built_in.higher_is_better)
         if built_in.needs_model or not self._can_compute(built_in):
             return column
-        # Where files are joined, one of them may have the column and another not.
-        cells = zip(self.table["system"], self.table[name], strict=True)
-        if {system for system, value in cells if value is not None} != set(self.table["system"]):
+        if not self._has_every_system(name):
             return built_in
         if "metric" in self.signatures.get(name, ()):
             return replace(column, parsed=built_in.parsed) if built_in.is_mean else built_in
         return built_in if name not in self.signatures and self._is_ours(built_in) else column
+
+    def _has_every_system(self, column: str) -> bool:
+        """Where files are joined, one of them may have a column that another lacks."""
+        cells = zip(self.table["system"], self.table[column], strict=True)
+        return {system for system, value in cells if value is not None} == set(self.table["system"])
 
     def _can_compute(self, metric: Metric) -> bool:
         needed = {"references" if name == "gold_label" else name for name in metric.needs}
@@ -118,6 +119,11 @@ class TaskRows:
         return {name: self._measured[name] for name in names}
 
     def load(self, names: Sequence[str]) -> None:
+        for name in set(names) & self.table.columns.keys() - self.values.keys():
+            # A run holds each row's chrf, though the corpus score must be computed from the texts.
+            is_stored = "metric" in self.signatures.get(name, ()) and name not in self._measured
+            if is_stored and self._has_every_system(name):
+                self.values[name] = self.table.numbers(name)
         for name, measured in self.measure([n for n in names if n not in self.values]).items():
             if measured.per_row is None:
                 raise InputError(
@@ -184,12 +190,7 @@ class TaskRows:
     def groups(self, column: str) -> dict[str, Self]:
         """The rows that have each value of a column, in the order of the values."""
         check_by(column, [self.table])
-        positions = _positions_by_group(self.table[column])
-        if len(positions) > MOST_GROUPS:
-            raise InputError(
-                f"--by {column}: the column has {len(positions):,} different values, and the limit "
-                f"is {MOST_GROUPS}. Add a column that sorts the rows into fewer groups."
-            )
+        positions = positions_by_group(self.table[column], column)
         return {group: self.take(rows) for group, rows in positions.items()}
 
     def take(self, positions: Sequence[int]) -> Self:
@@ -225,21 +226,3 @@ def check_by(column: str, tables: Sequence[Table]) -> None:
 
 def _cells(values: Floats) -> list[float | None]:
     return [None if math.isnan(value) else value for value in values.tolist()]
-
-
-def _positions_by_group(cells: list[Any]) -> dict[str, list[int]]:
-    """A row whose cell is a list, such as of tags, is in the group of each."""
-    found: dict[Any, list[int]] = {}
-    for row, cell in enumerate(cells):
-        values = cell if isinstance(cell, list) and cell else [cell]
-        for value in dict.fromkeys(map(_group_value, values)):
-            found.setdefault(value, []).append(row)
-    in_order = sorted(found, key=lambda value: (value == NO_GROUP, isinstance(value, str), value))
-    return {str(value): found[value] for value in in_order}
-
-
-def _group_value(cell: Any) -> str | float:
-    """2 and 2.0 are one group, and so are texts that differ only in spaces around them."""
-    if type(cell) in (int, float):
-        return int(cell) if cell == int(cell) else float(cell)
-    return (str(cell).strip() if cell not in (None, []) else "") or NO_GROUP
