@@ -50,7 +50,7 @@ en:
     reconsider, rethink, re-evaluate, misread, misjudged, mistaken, unsure, undecided, no longer,
     not sure, not certain, be sure, be certain, lower it, raise it, change it, change that,
     think again, look again, at it again, check again, double-check, recheck, re-check, re-examine,
-    reassess, corrected, correct myself, overlooked, misspoke, hasty, not confident, uncertain,
+    reassess, stand corrected, correct myself, overlooked, misspoke, hasty, not confident, uncertain,
     forget that, forget it, maybe not, perhaps not
   that: that, that is, that was, that's, this is, this was
   wrong: wrong, incorrect, a mistake
@@ -59,14 +59,14 @@ en:
     on second thought, on second thoughts, on reflection, upon reflection, on closer inspection,
     upon closer inspection, on a second look, on further review, upon further review,
     upon reconsideration, then again, never mind, looking again, ignore that, no wait, but wait,
-    oh wait, apologies, my apologies
+    oh wait, apologies, my apologies, it is impossible to say, it is impossible to tell
   retract: take that back, take it back, take this back, scratch that, strike that, disregard that,
     disregard the above, disregard my, please disregard, ignore the above, ignore my, please ignore,
     change my, changed my, changing my, revise my, I was wrong, my mistake, I made a mistake,
     I made an error, I meant, I spoke too soon, let me correct, let me re-check, let me recheck,
     make that a, I cannot tell, I can't tell, I cannot decide, I can't decide, I cannot judge,
     I can't judge, I cannot say, I can't say, I cannot give, I can't give, I don't know,
-    I do not know, impossible to say, impossible to tell, cannot be determined
+    I do not know
   faulty: withdraw, withdrawn, retract, retracted, void, too high, too low, too generous, too harsh,
     too hasty, premature, was wrong, was incorrect, was a mistake, revise, score should be,
     grade should be, rating should be, verdict should be, reverse, verdict back,
