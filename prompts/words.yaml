@@ -24,6 +24,8 @@
 #   graded      The texts that are being graded. A yes or no that they say is no verdict.
 #   decision    Stands before a second verdict, as in "Decision: no".
 #   gives       Stands before a second grade, as in "I would give it a 3".
+#   self        The judge speaks of its own state. This withdraws a verdict, unless the sentence
+#   confirms    has a `graded` or a `confirms` word.
 #   offer       Marks an offer to the reader, which withdraws nothing.
 #   subject     Starts a statement after "wait" or "no", where a comma was left out.
 # Around a label
@@ -50,8 +52,8 @@ en:
     reconsider, rethink, re-evaluate, misread, misjudged, mistaken, unsure, undecided, no longer,
     not sure, not certain, be sure, be certain, lower it, raise it, change it, change that,
     think again, look again, at it again, check again, double-check, recheck, re-check, re-examine,
-    reassess, stand corrected, correct myself, overlooked, misspoke, hasty, not confident, uncertain,
-    forget that, forget it, maybe not, perhaps not
+    reassess, stand corrected, correct myself, overlooked, misspoke, hasty, not confident,
+    uncertain, forget that, forget it, maybe not, perhaps not, cancel that, revise
   that: that, that is, that was, that's, this is, this was
   wrong: wrong, incorrect, a mistake
   hedge: or, and no, probably not, but, maybe, perhaps, partial, partially, partly, wait
@@ -72,7 +74,7 @@ en:
     grade should be, rating should be, verdict should be, reverse, verdict back,
     verdict is not correct, lower my, raise my, lower the, raise the, undecided, no longer,
     does not stand, verdict is wrong, verdict is incorrect, score is wrong, disregard, mistaken,
-    hasty, cannot stand
+    hasty, cannot stand, hold up, provisional, pending
   not: not, no, non, never, neither, nor, cannot, isnt, wasnt, arent, dont, doesnt, hardly, isn't,
     aren't, wasn't, weren't, ain't, don't, doesn't, didn't, can't, couldn't, won't, wouldn't,
     shouldn't, mustn't, hasn't, haven't, hadn't, in no way, by no means, not at all, not really,
@@ -90,12 +92,16 @@ en:
   after_all: after all
   contrast: but, however, yet, after, although
   graded: answer, response, reference, references, student, candidate, prediction, model, question,
-    passage, text, says, said, states
+    passage, text, says, said, states, both, summary, translation, source, output
   decision: decision, conclusion, answer, result
-  gives: give, say, rate, award, deserves, go with
+  gives: I give, I would give, I'd give, I would say, I'd say, I rate, I would rate, deserves
   offer: let me know, feel free, if you like, if you want, would you like, you would like,
     you'd like
-  subject: I, it, the, this, that, there, he, she, they, we, as, given, based, according
+  subject: I, it, the, this, that, there, he, she, they, we, as, given, based, according,
+    explanation, reason
+  self: I am, I'm, I was, I have, I've, I cannot, I can't, I need, I must, I should, I may, I might
+  confirms: confident, sure, certain, checked, verified, agree, happy, glad, error, errors, problem,
+    problems, issue, issues, fault, objection, no doubt
 
 fr:
   yes: oui
@@ -135,6 +141,8 @@ fr:
   gives: donne, donnerais, mérite
   offer: n'hésitez
   subject: il, elle, ce, c'est, car
+  self: je suis, je ne suis, j'ai, je dois, je ne peux
+  confirms: vérifié, aucune, aucun
 
 es:
   yes: sí, si
@@ -170,6 +178,7 @@ es:
   graded: respuesta, referencia, dice
   decision: decisión, respuesta
   gives: doy, daría, merece
+  self: no estoy, me he, debo, no puedo, tengo dudas
 
 de:
   yes: ja
@@ -199,11 +208,13 @@ de:
   numbers: fünf = 5, zehn = 10, zwanzig = 20, hundert = 100
   possible_points: möglichen punkten
   right: richtig, korrekt
-  after_all: doch
+  after_all: doch nicht, doch falsch, doch richtig
   contrast: aber, jedoch, allerdings, nach
   graded: antwort, referenz
   decision: entscheidung, antwort
   gives: gebe, vergebe, verdient
+  self: ich bin, ich habe, ich muss, ich kann, ich war
+  confirms: geprüft, keine, keinen
 
 nl:
   yes: ja
@@ -228,9 +239,11 @@ nl:
   is: is, zijn
   numbers: vijf = 5, tien = 10, honderd = 100
   right: juist
-  after_all: toch
+  after_all: toch niet, toch fout, toch juist
   contrast: maar, echter
   graded: antwoord, referentie
+  self: ik ben, ik heb, ik moet, ik kan
+  confirms: geen
 
 da:
   yes: ja
@@ -259,6 +272,8 @@ da:
   after_all: alligevel
   contrast: men
   graded: svaret
+  self: jeg er, jeg har, jeg må, jeg kan
+  confirms: ingen
 
 nb:
   yes: ja
@@ -312,6 +327,8 @@ sv:
   is: är
   numbers: tio = 10, hundra = 100
   after_all: trots allt
+  self: jag är, jag har, jag måste, jag kan
+  confirms: inga
 
 is:
   yes: já
@@ -368,6 +385,7 @@ eu:
   clause: baina, baizik, eta, beraz
   or: edo
   graded: erantzuna
+  subject: da, dira
 
 fa:
   yes: بله, بلی, آری, آره

@@ -55,10 +55,13 @@ def pattern(template: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"@(\w+)", lambda found: any_of(words_for(found[1])), template), re.I)
 
 
-def has_word(text: str, meaning: str) -> bool:
+def has_word(text: str, *meanings: str) -> bool:
     """A pattern is slow, so it is used only if the text has the longest word of some entry."""
-    may_have = not _longest_words(meaning).isdisjoint(_words_of(text))
-    return may_have and bool(pattern(rf"(?<![^\W_])@{meaning}").search(text))
+    for meaning in meanings:
+        may_have = not _longest_words(meaning).isdisjoint(_words_of(text))
+        if may_have and pattern(rf"(?<![^\W_])@{meaning}").search(text):
+            return True
+    return False
 
 
 @lru_cache(maxsize=4)

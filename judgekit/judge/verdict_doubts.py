@@ -21,6 +21,8 @@ _QUOTATION = re.compile(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|^ *>.*', r
 _START = r"(?<![^\W_])"
 _THAT_GRADE = r"\b(?:cette|ma|la|esa|mi|diese|die) not[ea]\b"
 _IS_WRONG = r"(?:@wrong|@not +(?:be +)?@right)"
+# Under some rubrics a yes means a wrong answer, so only a sentence that opens with "but" counts.
+_BUT_WRONG = rf"\W*@contrast.*\b@graded +@is +(?:\w+ +)?(?<!not ){_IS_WRONG}\W*$"
 _HEADING = r"[^\w\n]*\n\W*+(?:\w++[^\w\n.!?]*){1,4}(?:[:\n]|$)"
 
 _N = r"(?<![\d.])\d{1,3}(?!\d)"
@@ -65,7 +67,7 @@ def is_withdrawn(text: str, found: Statement, words: Collection[str]) -> bool:
     # After a no, "That is wrong" speaks of the answer, and agrees with the verdict.
     if str(found.word).casefold() not in words_for("no") and (
         pattern(rf"\W*@that +(?:{_IS_WRONG}|@faulty)").match(sentences[0])
-        or (is_yes_or_no(words) and any(map(_finds_answer_wrong, sentences)))
+        or (is_yes_or_no(words) and any(map(pattern(_BUT_WRONG).match, sentences)))
     ):
         return True
     last_line = after.rstrip().partition("\n")[2].rpartition("\n")[2]
@@ -143,19 +145,11 @@ def _verdict_in(sentence: str, words: Collection[str]) -> str | None:
             return None
         # "Errors: no" and "The reference is no" report something else.
         if before.rstrip().endswith(":"):
-            return word if has_word(before, "undo") or has_word(before, "decision") else None
-        return None if has_word(before, "graded") or has_word(before, "not") else word
+            return word if has_word(before, "undo", "decision") else None
+        return None if has_word(before, "graded", "not") else word
     grade = pattern(r" (\d+)(?:\W*$| +@is)").search(sentence) if is_numeric(words) else None
     is_given = grade and grade[1] in words and has_word(sentence[: grade.start()], "gives")
     return grade[1] if grade and is_given and not has_word(sentence, "not") else None
-
-
-def _finds_answer_wrong(sentence: str) -> bool:
-    """Under some rubrics a yes means a wrong answer, so the sentence must also mark a turn."""
-    return bool(
-        pattern(rf"{_START}@graded +@is +(?:\w+ +)?(?<!not ){_IS_WRONG}\W*$").search(sentence)
-        and (pattern(r"\W*@contrast").match(sentence) or has_word(sentence, "after_all"))
-    )
 
 
 def _takes_back(sentence: str) -> bool:
@@ -166,7 +160,8 @@ def _takes_back(sentence: str) -> bool:
     return bool(
         _rethinks(sentence)
         or has_word(sentence, "retract")
-        or pattern(rf"{_START}@after_all(?: +@not)?\W*$").search(sentence)
+        or (has_word(sentence, "after_all") and pattern(r"@after_all\W*$").search(sentence))
+        or (has_word(sentence, "self") and not has_word(sentence, "graded", "confirms"))
         or (has_word(sentence, "faulty") and pattern(label).search(sentence))
         or (
             (len(sentence.split()) <= 3 or has_word(sentence, "judge"))

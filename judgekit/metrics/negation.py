@@ -103,7 +103,7 @@ def _pieces(reply: str, find: Finder) -> Iterator[_Piece]:
 
 
 def _may_follow_no(tokens: list[str], at: int, find: Finder) -> bool:
-    kinds = ("clause", "or", "subject")
+    kinds = ("clause", "or", "subject", "is", "not")
     return at == len(tokens) or bool(find(tokens, at)) or begins_with(tokens, at, *kinds)
 
 

@@ -255,6 +255,8 @@ def test_a_translated_verdict_is_weighted():
         ("Verdict: yes\nLet me double-check the date", None),
         ("Verdict: sí\nCorrijo: no.", None),
         ("Verdict: yes\nDecision: no", None),
+        ("Verdict: yes\nI was too quick there.", None),
+        ("Verdict: yes\nI have checked the date.", "yes"),
         ("Verdict: yes\nHallucination: no", "yes"),
         ("Verdict: yes\nHowever, the answer is not wrong.", "yes"),
         ("Verdict: no\nThe reference answer is yes.", "no"),
