@@ -99,7 +99,7 @@ en:
     you'd like
   subject: I, it, the, this, that, there, he, she, they, we, as, given, based, according,
     explanation, reason
-  self: I am, I'm, I was, I have, I've, I cannot, I can't, I need, I must, I should, I may, I might
+  self: I am, I'm, I was, I have, I've, I cannot, I can't, I need, I should, I may, I might
   confirms: confident, sure, certain, checked, verified, agree, happy, glad, error, errors, problem,
     problems, issue, issues, fault, objection, no doubt
 
@@ -114,7 +114,7 @@ fr:
   to: à
   judge: je, j, mon, ma
   undo: retire, retirer, retiré, annule, annuler, rétracte, ravise, trompé, trompée, plus sûr,
-    corrige, révise, reconsidère, revérifier
+    corrige, révise, reconsidère, revérifier, plus certain, plus certaine
   that: c'est, c'était
   wrong: faux, fausse, incorrect, incorrecte, une erreur
   hedge: ou, et non, mais, peut-être, partiellement, en partie

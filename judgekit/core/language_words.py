@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import groupby
 
 import yaml
 
@@ -16,10 +15,7 @@ _ARABIC_YEH_AND_KAF = str.maketrans("\u06cc\u06a9", "\u064a\u0643")
 def _by_language() -> dict[str, dict[str, str]]:
     text = (files("judgekit.prompts") / "words.yaml").read_text(encoding="utf-8")
     # This loader keeps every value as text. The usual one reads yes and no as booleans.
-    found: dict[str, dict[str, str]] = yaml.load(
-        text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    )
-    return found
+    return dict(yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
 
 
 @cache
@@ -34,15 +30,11 @@ def words_for(*meanings: str) -> frozenset[str]:
 def any_of(words: Iterable[str]) -> str:
     """A pattern for any of the words or phrases, where it is not the start of a longer word."""
     # Grouped by their first letter, most of the words are never tried.
-    groups = groupby(
-        sorted(words, key=lambda word: (word[0].lower(), -len(word), word)),
-        lambda word: word[0].lower(),
-    )
-    longest_first = "|".join(
-        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in same)})"
-        for first, same in groups
-    )
-    loose = longest_first.replace("'", "['’]").replace("\u200c", "[\u200c ]?").replace("\\ ", " +")
+    endings: dict[str, list[str]] = {}
+    for word in sorted(words, key=lambda word: (-len(word), word)):
+        endings.setdefault(word[:1].lower()[:1], []).append(re.escape(word[1:]))
+    either = "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items())
+    loose = either.replace("'", "['’]").replace("\u200c", "[\u200c ]?").replace("\\ ", " +")
     return rf"(?:{loose})(?![^\W_])"
 
 

@@ -157,16 +157,14 @@ def _takes_back(sentence: str) -> bool:
         return False
     # "Note" is French for a grade, but in English it opens a remark.
     label = rf"{_START}(?!not[ea]\b)(?:@verdict|@score)|{_THAT_GRADE}"
+    is_of_the_judge = len(sentence.split()) <= 3 or has_word(sentence, "judge")
     return bool(
         _rethinks(sentence)
         or has_word(sentence, "retract")
         or (has_word(sentence, "after_all") and pattern(r"@after_all\W*$").search(sentence))
         or (has_word(sentence, "self") and not has_word(sentence, "graded", "confirms"))
         or (has_word(sentence, "faulty") and pattern(label).search(sentence))
-        or (
-            (len(sentence.split()) <= 3 or has_word(sentence, "judge"))
-            and has_word(sentence, "undo")
-        )
+        or (is_of_the_judge and has_word(sentence, "undo"))
     )
 
 

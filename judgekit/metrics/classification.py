@@ -68,19 +68,16 @@ PARSER_VERSION = 2
 """Raise it whenever `match_label` would read a reply differently."""
 
 
-def _on_labels(name: str, score: Callable[[Answered], Measured], **more: Any) -> Metric:
+def _on_labels(
+    name: str, score: Callable[[Answered], Measured], needs: tuple[str, ...] = _LABELS, **more: Any
+) -> Metric:
     def compute(rows: Answered) -> Measured:
         found = score(rows)
         if "log_likelihoods" in rows.table and all(rows["log_likelihoods"]):
             return found  # No label was read from text.
         return replace(found, signature=f"{found.signature}|parser:{PARSER_VERSION}")
 
-    settings: dict[str, Any] = {
-        "needs": _LABELS,
-        "parsed": "predicted_label",
-        "has_baseline": True,
-    } | more
-    return Metric(name, compute, **settings)
+    return Metric(name, compute, needs, parsed="predicted_label", has_baseline=True, **more)
 
 
 METRICS = [

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,9 +46,7 @@ def sacrebleu_scores(
     highest: float = 1.0,
 ) -> Measured:
     """A sacrebleu metric that keeps `width` statistics for each row."""
-
-    def composed(text: str) -> str:
-        return unicodedata.normalize("NFC", text)
+    composed = partial(unicodedata.normalize, "NFC")
 
     def reduce(summed: Floats) -> Floats:
         rows = summed.reshape(-1, width).tolist()

@@ -91,10 +91,8 @@ def _pieces(reply: str, find: Finder) -> Iterator[_Piece]:
             kinds, end = _phrase_at(tokens[start : start + 1], 0)[0], start + 1
         is_no = label is not None and " ".join(tokens[start : label[1]]) in words_for("no")
         # The label no is also a negation, as in "no idea" and "no lo sé".
-        is_negation = (
-            is_no and "not" in kinds and not (end in marks or _may_follow_no(tokens, end, find))
-        )
-        if label and label[1] >= end and not is_negation:
+        negates = is_no and "not" in kinds and not (end in marks or _ends_no(tokens, end, find))
+        if label and label[1] >= end and not negates:
             end = label[1]
             yield _Piece(frozenset(["label", "no"] if is_no else ["label"]), label[0])
         else:
@@ -102,7 +100,8 @@ def _pieces(reply: str, find: Finder) -> Iterator[_Piece]:
         start = end
 
 
-def _may_follow_no(tokens: list[str], at: int, find: Finder) -> bool:
+def _ends_no(tokens: list[str], at: int, find: Finder) -> bool:
+    """Whether the word at this position shows that the "no" before it is a whole answer."""
     kinds = ("clause", "or", "subject", "is", "not")
     return at == len(tokens) or bool(find(tokens, at)) or begins_with(tokens, at, *kinds)
 
@@ -146,10 +145,8 @@ def _is_negated_after(after: list[_Piece]) -> bool:
     for at, piece in enumerate(after):
         if "label" in piece.kinds:
             break
-        is_called_wrong = "wrong" in piece.kinds and all(
-            "is" in it.kinds for it in after[: at or 1]
-        )
-        if "not_after" in piece.kinds or is_called_wrong:
+        follows_is = all("is" in near.kinds for near in after[: at or 1])
+        if "not_after" in piece.kinds or ("wrong" in piece.kinds and follows_is):
             return True
         if "not" in piece.kinds and not any("label" in later.kinds for later in after[at:]):
             follows_verb = at <= 2 and any("is" in near.kinds for near in after[: at + 1])

@@ -19,12 +19,8 @@ def labels_from_references(table: Table) -> dict[str, list[Any]]:
                 "Use exact_match, which takes the best reference."
             )
     spelling: dict[str, str] = {}
-    gold = [
-        spelling.setdefault(references[0].strip().casefold(), references[0].strip())
-        if references
-        else None
-        for references in table["references"]
-    ]
+    firsts = (references[0].strip() if references else None for references in table["references"])
+    gold = [label and spelling.setdefault(label.casefold(), label) for label in firsts]
     if len(spelling) > MAX_LABELS:
         raise InputError(
             f"The references hold {len(spelling)} different texts, and a label metric takes at "

@@ -37,12 +37,8 @@ class _Codebook(dict[bytes, str]):
 
     def __missing__(self, chunk: bytes) -> str:
         text = chunk.decode("utf-8", "surrogatepass")
-        if chunk.isalnum():
-            coded = self._code(text)
-        else:
-            coded = "".join(map(self._code, self._tokenise(text)))
-        self[chunk] = coded
-        return coded
+        found = [text] if chunk.isalnum() else self._tokenise(text)
+        return self.setdefault(chunk, "".join(map(self._code, found)))
 
     def spell(self, texts: Sequence[str]) -> list[str]:
         chunk_code = self.__getitem__

@@ -29,8 +29,7 @@ class _Speller(dict[bytes, str]):
 
     def __missing__(self, chunk: bytes) -> str:
         text = unicodedata.normalize("NFD", chunk.decode("utf-8", "surrogatepass"))
-        self[chunk] = coded = self._coded(words(_ACCENT.sub("", text)))
-        return coded
+        return self.setdefault(chunk, self._coded(words(_ACCENT.sub("", text))))
 
     def _coded(self, tokens: list[str]) -> str:
         return "".join(map(self._code, "".join(token + " " for token in tokens)))

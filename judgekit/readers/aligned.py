@@ -36,7 +36,8 @@ def aligned_rows(path: Path, options: ReadOptions) -> RawRows:
         for name, file in files.items()
     }
     # Editors leave blank lines at the end, but a last answer may be empty too.
-    count = max(_last_filled(lines) for lines in columns.values())
+    filled = (at for lines in columns.values() for at, line in enumerate(lines, 1) if line)
+    count = max(filled, default=0)
     for name, lines in columns.items():
         if len(lines) < count:
             longest = max(columns, key=lambda other: len(columns[other]))
@@ -49,7 +50,3 @@ def aligned_rows(path: Path, options: ReadOptions) -> RawRows:
         for at in range(count)
     )
     return RawRows(rows, "line", all_text=True)
-
-
-def _last_filled(lines: list[str]) -> int:
-    return next((at for at in range(len(lines), 0, -1) if lines[at - 1]), 0)

@@ -21,20 +21,17 @@ def batch_failure(row: Row) -> Row:
     """Why the call failed, as table columns. Empty if it did not fail."""
     response, result = row.get("response") or {}, row.get("result") or {}
     body = response.get("body")
-    error = (
-        row.get("error") or result.get("error") or (isinstance(body, dict) and body.get("error"))
-    )
+    in_body = isinstance(body, dict) and body.get("error")
+    error = row.get("error") or result.get("error") or in_body
     status = response.get("status_code") or 200
     if not error and status == 200 and (body or result.get("message")):
         return {}
     if not isinstance(error, dict):
         error = {"message": error or None}
     error = error.get("error") or error  # Anthropic wraps it once more.
-    reason = error.get("code") or error.get("type") or result.get("type")
-    return {
-        "failure": str(reason or (f"HTTP {status}" if status != 200 else "failed call")),
-        "failure_detail": error.get("message"),
-    }
+    fallback = f"HTTP {status}" if status != 200 else "failed call"
+    reason = error.get("code") or error.get("type") or result.get("type") or fallback
+    return {"failure": str(reason), "failure_detail": error.get("message")}
 
 
 def batch_answers(row: Row) -> Iterator[Row]:

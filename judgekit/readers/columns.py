@@ -107,10 +107,8 @@ def assign_roles(
                 roles[role] = candidates
                 del free[candidates[0]]
 
-    if "references" not in roles and (
-        own := [name for name, plain in free.items() if _REFERENCE.fullmatch(plain)]
-    ):
-        roles["references"] = own
+    if own := [name for name, plain in free.items() if _REFERENCE.fullmatch(plain)]:
+        roles.setdefault("references", own)
     for role in (*ALIASES, *RATINGS):
         assign(role, [role])
     assign("input", ["question"])
@@ -121,12 +119,8 @@ def assign_roles(
     for role in _RARER:
         assign(role, _rarer_names(role))
     # With no references, one of two columns such as `answer` and `predict` may well hold them.
-    answers = roles.get("prediction", [])
-    if (
-        answers
-        and "references" not in roles
-        and "prediction" not in (*chosen, plain_name(answers[0]))
-    ):
+    answers = [] if "references" in roles else roles.get("prediction", [])
+    if answers and "prediction" not in (*chosen, plain_name(answers[0])):
         _refuse_several(source, "prediction", named(_rarer_names("prediction")) + answers)
     return {role: columns for role, columns in roles.items() if columns}
 

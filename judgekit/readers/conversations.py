@@ -14,12 +14,8 @@ _FAILED_CALL = "$ERROR$"
 
 def transcript_columns(rows: list[Row]) -> set[str]:
     """The columns that hold a list of messages whose last is the assistant's."""
-    return {
-        name
-        for row in rows
-        for name, cell in row.items()
-        if isinstance(cell, list) and cell and speaker(cell[-1]) == "assistant"
-    }
+    lists = ((name, cell) for row in rows for name, cell in row.items() if isinstance(cell, list))
+    return {name for name, cell in lists if cell and speaker(cell[-1]) == "assistant"}
 
 
 def transcript_fields(messages: list[Any] | None, *, with_input: bool) -> Row:

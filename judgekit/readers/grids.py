@@ -31,13 +31,14 @@ def under_header(
         raise InputError(f"{where} {header_number}: two columns are named {name!r}. Rename one.")
     width, heads = len(names), set(header)
     for number, written in chain(top[position + 1 :], filled):
-        cells = [cell.strip().replace("\r\n", "\n") for cell in written]
+        cells = list(map(str.strip, written))
+        if "\r" in "".join(cells):
+            cells = [cell.replace("\r\n", "\n") for cell in cells]
         if len(cells) != width:
             cells = _fitted(cells, width, f"{where} {number}", notes)
         # Files that were joined repeat the header, and its byte-order mark.
         first = cells[0].lstrip("\ufeff").strip('"')
-        is_header = first in heads and {first, *cells[1:]} == heads
-        if not is_header:
+        if first not in heads or {first, *cells[1:]} != heads:
             yield number, dict(zip(names, cells, strict=True))
         elif [first, *cells[1:]] != header:
             raise InputError(

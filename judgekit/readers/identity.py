@@ -33,12 +33,9 @@ def first_repeat(table: Table) -> tuple[int, int] | None:
     """The positions of the first two rows with the same task, system, id, variant and turn."""
     seen: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
     # A user's column of turns can hold anything, even lists.
-    parts = (
-        map(str, table[name]) for name in ("task", "system", "variant", "turn") if name in table
-    )
-    for position, (group, item) in enumerate(
-        zip(zip(*parts, strict=True), table["id"], strict=True)
-    ):
+    names = [name for name in ("task", "system", "variant", "turn") if name in table]
+    groups = zip(*(map(str, table[name]) for name in names), strict=True)
+    for position, (group, item) in enumerate(zip(groups, table["id"], strict=True)):
         if (earlier := seen[group].setdefault(item, position)) != position:
             return earlier, position
     return None

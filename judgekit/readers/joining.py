@@ -126,9 +126,8 @@ def _keys(side: SideTable, roles: dict[str, list[str]], table: Table, answers: O
         own = values.names(answers, role, table.get(role))
         if role in roles:
             name = roles[role][0]
-            cells = values.names(
-                side.origin, name, column_values(side.found, name, side.origin.name)
-            )
+            given = column_values(side.found, name, side.origin.name)
+            cells = values.names(side.origin, name, given)
             if role == "id" and None in cells:
                 raise side.origin.error(cells.index(None), f"{name!r} is empty. Fill it in")
             if role == "id" or len(set(own)) > 1 or own[0] in cells:

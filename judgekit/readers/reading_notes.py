@@ -10,8 +10,12 @@ _NINES = (99, 999, 9999, 99999)
 
 def note_doubts(origin: Origin, table: Table, *, has_systems: bool) -> None:
     _note_gaps(origin, table)
-    _note_reasoning_in_references(origin, table)
     _note_missing_codes(origin, table)
+    # Another model's replies may serve as references. The first rows are enough to show it.
+    for position, references in enumerate(table.columns.get("references", [])[:1000]):
+        if any(map(has_reasoning, references)):
+            origin.note(position, "the reference holds reasoning, which is scored too. Remove it")
+            break
     if "input" in table and "variant" not in table and not origin.raw.tool:
         _note_unpaired(origin, table, named=has_systems)
 
@@ -25,14 +29,6 @@ def _note_gaps(origin: Origin, table: Table) -> None:
                 f"no {what}. Such rows ({count:,} of {len(table):,}) are left out of "
                 "the metrics, not scored 0",
             )
-
-
-def _note_reasoning_in_references(origin: Origin, table: Table) -> None:
-    """Another model's replies may serve as references. The first rows are enough to show it."""
-    for position, references in enumerate(table.columns.get("references", [])[:1000]):
-        if any(map(has_reasoning, references)):
-            origin.note(position, "the reference holds reasoning, which is scored too. Remove it")
-            break
 
 
 def _note_missing_codes(origin: Origin, table: Table) -> None:

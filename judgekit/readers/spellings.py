@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from judgekit.core.table import Table
 
@@ -27,7 +28,7 @@ def merge_normal_forms(tables: Sequence[Table]) -> None:
 def similar_system_notes(tables: Sequence[Table]) -> Iterator[str]:
     """A note for each group of system names that differ only by case, width or spaces."""
     groups: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for table in tables for name in dict.fromkeys(table["system"])):
+    for name in dict.fromkeys(chain.from_iterable(table["system"] for table in tables)):
         folded = unicodedata.normalize("NFKC", name).casefold()
         seen = (c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
         groups.setdefault("".join(seen), []).append(name)

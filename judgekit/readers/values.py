@@ -7,6 +7,7 @@ from typing import Any
 
 from judgekit.core.errors import InputError
 from judgekit.readers import cells
+from judgekit.readers.cells import as_references
 from judgekit.readers.columns import plain_name
 from judgekit.readers.limits import MAX_CELL
 from judgekit.readers.paths import example_option
@@ -65,9 +66,7 @@ def references(
             read = _several if plain_name(name).endswith("s") else _one_each
             values = read(origin, name, values)
         advice = _pick_a_part("references", name, values)
-        each.append(
-            origin.convert(name, values, lambda v: cells.as_references(v, separator), advice)
-        )
+        each.append(origin.convert(name, values, lambda v: as_references(v, separator), advice))
     rows = each[0]
     if len(each) > 1:
         rows = [list(dict.fromkeys(chain(*parts))) for parts in zip(*each, strict=True)]
@@ -117,10 +116,7 @@ def numbers(origin: Origin, column: str, values: list[Any], advice: str = "") ->
         partial(cells.as_number, mark=cells.decimal_mark(values) or origin.raw.decimal_mark)
     )
     return origin.convert(
-        column,
-        values,
-        lambda cell: read(cell) if type(cell) is str else cells.as_number(cell),
-        advice,
+        column, values, lambda v: read(v) if type(v) is str else cells.as_number(v), advice
     )
 
 
@@ -147,9 +143,7 @@ def _number_or_stray(value: Any, mark: str | None) -> Any:
 
 def _mostly_numbers(values: list[Any]) -> bool:
     # Either mark will do: a number that could be read in two ways is still a number.
-    sample = [
-        _number_or_stray(value, "," if "," in str(value) else None)
-        for value in values[:: len(values) // 1000 + 1]
-    ]
+    some = values[:: len(values) // 1000 + 1]
+    sample = [_number_or_stray(value, "," if "," in str(value) else None) for value in some]
     strays = sum(isinstance(value, str) for value in sample)
     return len(sample) - sample.count(None) - strays >= max(strays, 1)
