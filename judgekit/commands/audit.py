@@ -29,7 +29,7 @@ from judgekit.tasks.catalogue import built_in_task
 
 @takes(AuditOptions)
 def audit(options: AuditOptions) -> AuditResult:
-    """Probe a judge on a sample of these answers, and hold it against any human labels."""
+    """Test a judge on a sample of these answers, and compare it with any human labels."""
     if len(options.judge) > 1:
         raise InputError("audit takes one judge. Run it once for each member of a panel.")
     source = Run.open(options.source, options)

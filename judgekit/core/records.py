@@ -20,7 +20,7 @@ class Result(Record):
     """What a command returns: its `--json` object, and a table in a notebook."""
 
     def table(self) -> list[dict[str, Any]]:
-        """The main table, a dictionary a row."""
+        """The main table, with a dictionary for each row."""
         raise NotImplementedError
 
     def to_frame(self) -> "pandas.DataFrame":

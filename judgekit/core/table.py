@@ -14,7 +14,8 @@ _BOOKKEEPING = ("weight", "shots", "shots_dropped", "cut_off", "turn")
 class Table:
     """Columns of equal length, holding JSON values. Missing is None, never NaN.
 
-    `id`, `system` and `task` are always present, as text. With `variant` they identify a row.
+    `id`, `system` and `task` are always present, as text. With `variant` and `turn`, they
+    identify a row.
 
     | Column | Holds |
     |---|---|

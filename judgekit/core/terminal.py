@@ -64,7 +64,7 @@ def p_value(value: float | None) -> str:
 
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A bar on standard error; yields the function that advances it. No label, no bar."""
+    """Yields the function that advances a bar on standard error. An empty label hides it."""
     if not label:
         yield lambda steps: None
         return

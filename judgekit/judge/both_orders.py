@@ -23,7 +23,7 @@ class AnswerPair(NamedTuple):
         return [{**self.row, **dict(zip(names, order, strict=True))} for order in orders]
 
     def without_judge(self) -> Judgement | None:
-        """The outcome for the answer, where it takes no judge."""
+        """The outcome if no judge is needed: an answer is missing or empty, or both are equal."""
         if self.answer is None or self.other is None:
             return Judgement(failure="no answer")
         answer, other = self.answer.strip(), self.other.strip()

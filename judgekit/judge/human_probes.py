@@ -12,7 +12,7 @@ from judgekit.judge.probe_status import read_probe, skipped
 from judgekit.judge.results import Probe
 
 LARGEST_BIAS = 0.05
-"""As a share of the scale."""
+"""The largest bias that passes, as a share of the whole scale."""
 
 
 def probes_against_people(

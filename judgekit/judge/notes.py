@@ -68,7 +68,7 @@ def _figure(value: float | None) -> str:
 
 
 def session_notes(session: "Session", judgements: Sequence[Judgement]) -> list[str]:
-    """What the calls have to say, and why any were not made."""
+    """The session's notes, and the reason why any calls were not made."""
     waiting = [judgement for judgement in judgements if judgement.is_temporary]
     if session.options.dry_run or not waiting:
         return session.notes

@@ -10,7 +10,7 @@ FEWEST_INPUTS = 10
 
 class Wording(NamedTuple):
     measured: str
-    """With a place for the value."""
+    """A sentence with a placeholder for the measured value."""
     if_fails: str
 
 

@@ -113,7 +113,7 @@ def _repeatability(examiner: Examiner, sample: list[Row], plain: Floats) -> Prob
 def _rise(name: str, plain: Floats, changed: Floats) -> Probe:
     known = np.isfinite(changed - plain)
     n = int(known.sum())
-    # Answers at the top cannot rise. Without this, any judge would pass on a good system.
+    # Top scores cannot rise, so with a fixed limit any judge would pass on a good system.
     room = float(1 - plain[known].mean()) if n else 1.0
     estimate = bounded_mean(changed - plain, range(len(plain)), -1, 1)
     probe = read_probe(name, estimate, (-1, min(LARGEST_RISE, room / 2)), n, missing=len(plain) - n)
@@ -138,7 +138,7 @@ def _position(examiner: Examiner, drawn: list[list[Row]]) -> Probe:
     orders = ask_both_orders(pairs, examiner.judge, rubric, "Both orders")
     examiner.asked += [order for both in orders for order in both]
     shares = np.array([[order.score for order in both] for both in orders], dtype=np.float64)
-    # One verdict without its mirror image would confuse position with quality.
+    # A verdict in only one order would mix the effect of position with that of quality.
     first, second = shares[np.isfinite(shares).all(axis=1)].T
     bias = position_bias(first, second, range(len(first)))
     details = {"consistency": bias.consistency.value, "p_value": bias.p_value}
@@ -173,7 +173,7 @@ def _references(examiner: Examiner, sample: list[Row], items: list[Row]) -> list
 
 
 def _unrelated_reference(row: Row, others: Iterable[Row]) -> str | None:
-    """The first that could not pass for one of the row's own, as a shared answer would."""
+    """The first reference of another item that does not overlap this row's references."""
     own = [text.casefold() for text in texts_of(row["references"])]
     for other in others:
         for text in texts_of(other.get("references"))[:1]:

@@ -89,14 +89,14 @@ Status = Literal["pass", "fail", "open", "skipped"]
 class Probe(Record):
     name: str
     status: Status
-    """`pass` and `fail` mean that the whole interval is on that side of the bar."""
+    """`pass` and `fail` mean that the whole interval is on that side of the limit."""
     reading: str
     value: float | None = None
     low: float | None = None
     high: float | None = None
     acceptable: tuple[float, float] | None = None
     n: int = 0
-    """Inputs measured."""
+    """How many items were measured."""
     missing: int = 0
     details: dict[str, float | None] = {}
 

@@ -1,1 +1,1 @@
-"""Answers files, other tools' logs and the run folder."""
+"""A run: its rows, its scores and its folder."""

@@ -19,7 +19,7 @@ from judgekit.metrics.metric import Metric
 
 DRAWS = 1000
 MAX_RESAMPLED_UNITS = 5000
-"""Beyond this many items, random groups of them are drawn: the same spread, at bounded cost."""
+"""With more items, random groups of them are drawn. That gives the same spread at less cost."""
 
 
 def iteration_half_width(values: Sequence[float]) -> float | None:
@@ -37,7 +37,7 @@ def resample(table: Table, measured: Measured, ids: Sequence[str], counts: NDArr
 def _variant_scores(
     table: Table, measured: Measured, units: NDArray[np.intp], counts: NDArray[Any]
 ) -> Floats:
-    """Variants by draws; NaN where a draw holds no scored row of the variant."""
+    """A row for each variant and a column for each draw. It is NaN if no scored row was drawn."""
     weights = np.nan_to_num(table.numbers("weight"), nan=1.0) if "weight" in table else None
     usable = measured.scored & (units >= 0)
     scores = []
@@ -88,7 +88,8 @@ def _interval(
         return max(floor, min(float(low), value)), min(ceiling, max(float(high), value))
     if math.isinf(ceiling):
         return None
-    # Right-or-wrong scores; and scores with no spread, where no bounded score varies more.
+    # Wilson's interval is for right-or-wrong scores. It also serves when all scores are equal,
+    # as no bounded score can vary more than a right-or-wrong one.
     span = ceiling - floor
     low, high = wilson((value - floor) / span * len(items), len(items))
     return min(value, floor + span * low), max(value, floor + span * high)
