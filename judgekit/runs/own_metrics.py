@@ -20,36 +20,25 @@ from judgekit.metrics.measured import Measured
 from judgekit.metrics.metric import Answered, Metric, role_of
 
 _TAKEN = (
-    "id",
-    "task",
-    "system",
-    "variant",
-    "input",
-    "prediction",
-    "references",
-    "reply",
-    "turn",
-    "latency",
-    "conversation",
+    *("id", "task", "system", "variant", "turn", "input", "conversation"),
+    *("prediction", "references", "reply", "latency"),
 )
 
 
 def read_metrics(given: Sequence[Any]) -> tuple[list[str], list[Metric]]:
     """The name of each metric in a `metric` option, and a `Metric` for those that are functions."""
-    own = {
-        at: _metric(one)
-        for at, one in enumerate(given)
-        if is_function(one) and one not in given[:at]
-    }
-    names = [
-        own[at].name if at in own else str(one)
-        for at, one in enumerate(given)
-        if at in own or not is_function(one)
-    ]
-    for metric in own.values():
+    names: list[str] = []
+    functions: list[Metric] = []
+    for position, one in enumerate(given):
+        if not is_function(one):
+            names.append(str(one))
+        elif one not in given[:position]:
+            functions.append(_metric(one))
+            names.append(functions[-1].name)
+    for metric in functions:
         if names.count(metric.name) > 1:
             raise InputError(f"Two metrics are called {metric.name!r}. Rename one function.")
-    return list(dict.fromkeys(names)), list(own.values())
+    return list(dict.fromkeys(names)), functions
 
 
 def _metric(given: Any) -> Metric:
@@ -90,10 +79,8 @@ def _compute(name: str, function: Callable[..., Any], rows: Answered) -> Measure
                 f"The metric {name} failed on {where}. Fix it, or let it return None for such a "
                 f"row. No reply is lost.\n{user_traceback(error)}"
             ) from None
-        if not (value is None or isinstance(value, Real | np.bool_)) or value in (
-            math.inf,
-            -math.inf,
-        ):
+        is_number = isinstance(value, Real | np.bool_) and not math.isinf(value)
+        if not (is_number or value is None):
             raise InputError(
                 f"The metric {name} returned {repr(value)[:60]} for {where}. It must be a plain "
                 "function that returns a finite number, or None for no score."

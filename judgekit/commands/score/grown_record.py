@@ -10,14 +10,14 @@ from judgekit.runs.manifest import GROWN_FORMAT, Manifest
 
 def merged(old: Manifest, new: Manifest) -> Manifest:
     """The run's record, with what is new in this command's."""
+    has_new_rows = new.models or new.settings["predictions"] is not None
     return Manifest(
         format=GROWN_FORMAT,
         settings=_merged_settings(old, new),
         models=old.models | new.models,
         judges=old.judges | new.judges,
         signatures=_merged_by_task(old.signatures, new.signatures),
-        # The hash of saved answers stays that of the run's first command.
-        data=_merged_by_task(old.data, new.data) if new.models else old.data,
+        data=_merged_by_task(old.data, new.data) if has_new_rows else old.data,
         tasks=new.tasks,
         versions=old.versions | new.versions,
     )
@@ -34,6 +34,8 @@ def _merged_settings(old: Manifest, new: Manifest) -> dict[str, Any]:
     replaced = ["limit", *names_of(SamplingOptions)]
     if new.models:
         replaced += ["task", "data"]
+    if now["predictions"] is not None:
+        replaced += names_of(ReadOptions)
     if not old.judges:
         replaced += ["rubric", "judge_weighted"]
     settings = was | {name: now[name] for name in replaced if name in now}
@@ -45,13 +47,7 @@ def _merged_settings(old: Manifest, new: Manifest) -> dict[str, Any]:
     if now["metric"]:
         kept = [name for info in old.tasks for name in info.metrics]
         settings["metric"] = list(dict.fromkeys([*kept, *now["metric"]]))
-    if now["predictions"] is not None and _sources(now) != _sources(was):
-        # The first command's files are not all the answers, so config.yaml must not name them.
-        settings["made_from"] = was.get("made_from", {}) | {"paths": []}
+    if now["predictions"] is not None:
+        paths = now.get("made_from", {}).get("paths", [])
+        settings["made_from"] = was.get("made_from", {}) | {"paths": paths}
     return settings
-
-
-def _sources(settings: dict[str, Any]) -> list[Any]:
-    """The files of saved answers, and how they were read."""
-    paths = settings.get("made_from", {}).get("paths")
-    return [paths, *(list(settings.get(name) or ()) for name in names_of(ReadOptions))]

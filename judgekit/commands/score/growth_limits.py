@@ -143,9 +143,12 @@ def _check_same_model(name: str, was: dict[str, Any], now: dict[str, Any]) -> No
 
 def check_same_judges(run: Run, task: str, judges: Iterable[Judge]) -> None:
     """A judge keeps the verdicts that its column holds, so they must be its own."""
+    scored = {score.metric for score in run.scores}
     for judge in judges:
         was, now = run.signature(task, judge.name), judge.signature()
-        if was and (_models(was), was.get("rubric")) != (_models(now), now["rubric"]):
+        is_same = _models(was) == _models(now) and was.get("rubric") == now["rubric"]
+        is_in_use = was or (judge.name not in scored and run.table.has_values(judge.name))
+        if is_in_use and not is_same:
             raise InputError(
                 f"The run's {judge.name} scores on {task} are from another judge or rubric. Give "
                 "this judge an `alias` in a --config file."

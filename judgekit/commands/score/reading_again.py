@@ -29,12 +29,7 @@ def read_labels_again(run: Run, plans: Sequence[Plan]) -> Run:
     """The labels that an earlier parser found in the written answers to these tasks."""
     table, scores = Table({name: list(own) for name, own in run.table.columns.items()}), run.scores
     for plan in (plan for plan in plans if plan.task.kind == "choice"):
-        signed = ((s, Signature.parse(s.signature)) for s in scores if s.task == plan.task.name)
-        old = [
-            s
-            for s, parts in signed
-            if parts.get("method") == "generate" and "unparsed" in parts and "parser" not in parts
-        ]
+        old = [s for s in scores if s.task == plan.task.name and _has_early_labels(s)]
         if not (systems := {score.system for score in old}):
             continue
         turns = first_turns(plan.units(), "", shows_choices=True)
@@ -45,6 +40,12 @@ def read_labels_again(run: Run, plans: Sequence[Plan]) -> Run:
                 table["predicted_label"][at] = found.get("predicted_label")
         scores = [_with_part(s, "parser", PARSER_VERSION) if s in old else s for s in scores]
     return replace(run, table=table, scores=scores)
+
+
+def _has_early_labels(score: Score) -> bool:
+    """Whether its labels were read from written answers, before the parser had a version."""
+    parts = Signature.parse(score.signature)
+    return parts.get("method") == "generate" and "unparsed" in parts and "parser" not in parts
 
 
 def _with_part(score: Score, name: str, version: int) -> Score:

@@ -13,7 +13,7 @@ from judgekit.commands.score.record import make_manifest
 from judgekit.commands.score.rescoring import bring_labels
 from judgekit.commands.score.run_config import write_config
 from judgekit.commands.score.settings import unused_options, with_defaults
-from judgekit.commands.score.work import Work, add_bertscore, prepare
+from judgekit.commands.score.work import Work, add_bertscore, hash_answers, prepare
 from judgekit.core.errors import InputError
 from judgekit.models.session import Session
 from judgekit.options.declare import as_tuple
@@ -65,9 +65,15 @@ def grow_run(options: ScoreOptions, stack: ExitStack) -> Start:
     held = replace(growth.run, notes=growth.notes)
     held = read_verdicts_again(held, growth.judges(), session.cache_dir)
     if answers := _saved_answers(options):
-        held = held_rows.with_new_answers(held, _as_run_holds(answers, options, held))
+        answers = _as_run_holds(answers, options, held)
+        held = held_rows.with_new_answers(held, answers)
     work = _prepare(options, session, held, growth)
     added = make_manifest(work, options)
+    if answers and len(answers.table) == len(held.table):
+        # As in a new run from this file, so that config.yaml can repair the run.
+        added = added.model_copy(update={"data": hash_answers(answers.table)})
+    elif answers:
+        added.settings.pop("made_from", None)  # The file has only a part of the run's answers.
     check_same_experiment(growth.manifest, added)
     work.saved = read_labels_again(work.saved or held, work.plans)
     for task, judges in work.judges.items():

@@ -94,7 +94,7 @@ def prepare(
         judged = bool(judge_models or judged_by)
         saved, tasks = prepare_saved(saved, named, work.metrics, limit=options.limit, judged=judged)
         work.saved, work.infos = saved, saved.tasks
-        work.hashes = {"predictions": {"rows": _hash(saved.table)}}
+        work.hashes = hash_answers(saved.table)
     work.suites = _suites(names, named, work)
     rubric = str(options.rubric) if options.rubric else None
     work.judges, work.rubric_names = judges_by_task(judge_models, work.infos, tasks, rubric, saved)
@@ -199,11 +199,11 @@ def _has_labels(task: Task) -> bool:
     return any(wording.label for wording in task.wordings().values())
 
 
-def _hash(table: Table) -> str:
+def hash_answers(table: Table) -> dict[str, dict[str, str]]:
     """In slices, so that a million rows are never one string."""
     starts = range(0, len(table), 50_000)
     slices = {
         name: [fingerprint(values[start : start + 50_000], 16) for start in starts]
         for name, values in table.columns.items()
     }
-    return fingerprint(slices, 16)
+    return {"predictions": {"rows": fingerprint(slices, 16)}}

@@ -310,3 +310,40 @@ def test_the_config_repeats_added_answers_after_the_run_has_moved(server):
     grown = add(predictions=write_rows("b.jsonl", [row | {"prediction": "y"} for row in rows]))
     Path("run").rename("moved")
     assert judgekit.score(config="moved/config.yaml").scores == grown.scores
+
+
+def saved(system, count=4, **more):
+    row = {"system": system, "prediction": "x", "reference": "x"}
+    return [row | {"id": n, "input": f"{n}?"} | more for n in range(count)]
+
+
+def test_a_files_judge_column_is_not_taken_for_the_verdicts_of_the_runs_judge(server):
+    judging = {"predictions": write_rows("a.jsonl", saved("a", judge=1)), **server.urls}
+    del judging["api_base"]
+    judgekit.score(**judging, judge="server/strict", limit=2, out="run")
+    assert values(add(**judging, limit=4), "judge") == {"a": 0}
+    assert [row["saved_judge"] for row in read_rows("run")] == [1] * 4
+    write_rows("run/rows.jsonl", read_rows("run")[:1])
+    assert values(judgekit.score(config="run/config.yaml", out="run"), "judge") == {"a": 0}
+
+
+def test_no_file_with_a_part_of_the_answers_replaces_the_grown_run():
+    judgekit.score(predictions=write_rows("a.jsonl", saved("a")), out="run")
+    add(predictions=write_rows("b.jsonl", saved("b")))
+    for file in ("a.jsonl", "b.jsonl"):
+        with pytest.raises(judgekit.InputError, match="holds a run with other settings"):
+            judgekit.score(predictions=file, out="run")
+
+
+def test_answers_to_other_questions_with_the_same_ids_are_refused():
+    judgekit.score(predictions=saved("a"), out="run")
+    with pytest.raises(judgekit.InputError, match="different references for 4"):
+        add(predictions=saved("b", reference="y"))
+
+
+def test_a_new_judge_does_not_take_over_a_column_of_the_file(server):
+    judging = {"judge_api_base": server.url}
+    rows = saved("a", count=1, judge_strict=1)
+    judgekit.score(predictions=rows, judge="server/judge", out="run", **judging)
+    with pytest.raises(judgekit.InputError, match="judge_strict scores"):
+        add(judge="server/strict", **judging)
