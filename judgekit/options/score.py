@@ -43,7 +43,8 @@ class ScoreOptions(
     metric: Any = option(
         (),
         "A built-in metric, a column, or python/FILE.py:FUNCTION, in place of the task's metrics. "
-        "Repeat it for several; the first is the primary one.",
+        "Repeat it for several; the first is the primary one. `default` stands for the task's "
+        "own metrics.",
         metavar="NAME",
         keeps="objects",
     )

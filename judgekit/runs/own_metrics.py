@@ -19,7 +19,11 @@ from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.measured import Measured
 from judgekit.metrics.metric import Answered, Metric, role_of
 
+TASK_METRICS = "default"
+"""Among the metrics of `score`, this name stands for each task's own."""
+
 _TAKEN = (
+    TASK_METRICS,
     *("id", "task", "system", "variant", "turn", "input", "conversation"),
     *("prediction", "references", "reply", "latency"),
 )

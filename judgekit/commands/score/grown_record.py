@@ -6,6 +6,7 @@ from judgekit.commands.score.settings import names_of
 from judgekit.options.reading import ReadOptions
 from judgekit.options.sampling import SamplingOptions
 from judgekit.runs.manifest import GROWN_FORMAT, Manifest
+from judgekit.runs.own_metrics import TASK_METRICS
 
 
 def merged(old: Manifest, new: Manifest) -> Manifest:
@@ -45,7 +46,7 @@ def _merged_settings(old: Manifest, new: Manifest) -> dict[str, Any]:
         settings[name] = was.get(name, {}) | now[name]
     settings["rubrics"] = now["rubrics"] | was.get("rubrics", {})
     if now["metric"]:
-        kept = [name for info in old.tasks for name in info.metrics]
+        kept = was["metric"] or [TASK_METRICS]
         settings["metric"] = list(dict.fromkeys([*kept, *now["metric"]]))
     if now["predictions"] is not None:
         paths = now.get("made_from", {}).get("paths", [])

@@ -13,7 +13,7 @@ from judgekit.commands.score.record import make_manifest
 from judgekit.commands.score.rescoring import bring_labels
 from judgekit.commands.score.run_config import write_config
 from judgekit.commands.score.settings import unused_options, with_defaults
-from judgekit.commands.score.work import Work, add_bertscore, hash_answers, prepare
+from judgekit.commands.score.work import Work, add_bertscore, hash_answers, prepare, with_metrics
 from judgekit.core.errors import InputError
 from judgekit.models.session import Session
 from judgekit.options.declare import as_tuple
@@ -21,6 +21,7 @@ from judgekit.options.score import ScoreOptions
 from judgekit.runs import folder as run_folder
 from judgekit.runs.lock import writing_to
 from judgekit.runs.manifest import Manifest
+from judgekit.runs.own_metrics import TASK_METRICS
 from judgekit.runs.rubrics import store_rubric
 from judgekit.runs.run import Run
 from judgekit.runs.saved_answers import prepare_saved
@@ -109,8 +110,7 @@ def _prepare(
         work.earlier_judges = list(growth.columns().values())
         # The run's metrics stay, and its primary one stays first.
         for name, info in growth.run.tasks.items():
-            metrics = list(dict.fromkeys([*info.metrics, *work.metrics]))
-            work.infos[name] = info.model_copy(update={"metrics": metrics})
+            work.infos[name] = with_metrics(info, [TASK_METRICS, *work.metrics])
         work.metrics = list(dict.fromkeys([*growth.run.settings["metric"], *work.metrics]))
     add_bertscore(work, session, options.bertscore_model)
     methods = {one.signature(plan)["method"] for one in work.systems for plan in work.plans}

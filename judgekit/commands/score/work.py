@@ -26,7 +26,7 @@ from judgekit.options.answering import GenerationOptions
 from judgekit.options.declare import as_tuple
 from judgekit.options.score import ScoreOptions
 from judgekit.runs.judge_sample import Sampling
-from judgekit.runs.own_metrics import read_metrics
+from judgekit.runs.own_metrics import TASK_METRICS, read_metrics
 from judgekit.runs.run import Run
 from judgekit.runs.saved_answers import prepare_saved
 from judgekit.runs.task_rows import check_by
@@ -92,9 +92,12 @@ def prepare(
     else:
         assert saved
         judged = bool(judge_models or judged_by)
-        saved, tasks = prepare_saved(saved, named, work.metrics, limit=options.limit, judged=judged)
+        metrics = [] if TASK_METRICS in work.metrics else work.metrics
+        saved, tasks = prepare_saved(saved, named, metrics, limit=options.limit, judged=judged)
         work.saved, work.infos = saved, saved.tasks
         work.hashes = hash_answers(saved.table)
+    if TASK_METRICS in work.metrics:
+        work.infos = {name: with_metrics(info, work.metrics) for name, info in work.infos.items()}
     work.suites = _suites(names, named, work)
     rubric = str(options.rubric) if options.rubric else None
     work.judges, work.rubric_names = judges_by_task(judge_models, work.infos, tasks, rubric, saved)
@@ -102,6 +105,14 @@ def prepare(
         work.saved = make_room(saved, work.judges)
     _check(work, tasks, options.by)
     return work
+
+
+def with_metrics(info: TaskInfo, names: Sequence[str]) -> TaskInfo:
+    """The task with these metrics, among which `default` stands for its own."""
+    metrics: list[str] = []
+    for name in names:
+        metrics += info.metrics if name == TASK_METRICS else [name]
+    return info.model_copy(update={"metrics": list(dict.fromkeys(metrics))})
 
 
 def add_bertscore(work: Work, session: Session, model: str) -> None:
@@ -120,12 +131,10 @@ def _plans(tasks: list[Task], work: Work, options: ScoreOptions, downloads: Path
         for task in tasks:
             check_trainable(task)
     where: dict[str, Any] = {"downloads": downloads, "offline": options.offline}
-    metrics = {"metrics": work.metrics} if work.metrics else {}
+    if work.metrics and TASK_METRICS not in work.metrics:
+        tasks = [task.model_copy(update={"metrics": work.metrics}) for task in tasks]
     plans = [
-        make_plan(
-            task.model_copy(update=metrics), options, alone=len(tasks) == 1, models=models, **where
-        )
-        for task in tasks
+        make_plan(one, options, alone=len(tasks) == 1, models=models, **where) for one in tasks
     ]
     for plan in plans:
         for system in work.systems:

@@ -90,7 +90,9 @@ def test_a_suite_keeps_its_average_and_a_new_model_gets_one(server):
     options = {"sample": True, "limit": 2, "model": "server/a", "api_base": server.url}
     first = judgekit.score(**options, out="run")
     [average] = [s for s in first.scores if s.task == "frenchbench-gen" and s.primary]
-    assert average in add(metric="chrf").scores
+    with_chrf = add(metric="chrf")
+    assert average in with_chrf.scores
+    assert judgekit.score(config="run/config.yaml").scores == with_chrf.scores
     grown = add(model="server/b", api_base=server.url)
     assert [s.system for s in grown.scores if s.task == "frenchbench-gen" and s.primary] == [
         "server/a",
