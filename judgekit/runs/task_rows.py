@@ -58,6 +58,8 @@ class TaskRows:
     def use(self, metric: Metric) -> None:
         """Compute this metric wherever its name is asked for."""
         self._metrics[metric.name] = metric
+        if metric.needs:  # A stored column of this name may come from other code.
+            self.signatures.pop(metric.name, None)
 
     def metric(self, name: str) -> Metric:
         if name not in self._metrics:
