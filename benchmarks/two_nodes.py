@@ -62,7 +62,6 @@ def started(place, *arguments):
         "JUDGEKIT_CACHE_DIR": str(place / "cache"),
         "OMP_NUM_THREADS": "1",
         "RAY_TMPDIR": str(place),
-        "RAY_process_group_cleanup_enabled": "0",
     }
     with psutil.Popen(
         [sys.executable, *map(str, arguments)],

@@ -20,6 +20,8 @@ LOCAL_ENVIRONMENT = {
     # Despite its name, this works on Linux too. Ray then listens on loopback only, and does not
     # look for a route to the internet to learn its own address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    # The workers start no processes, so Ray has no need to signal whole process groups.
+    "RAY_process_group_cleanup_enabled": "0",
 }
 
 

@@ -47,7 +47,7 @@ class EncoderModel:
 
     @cached_property
     def _dtype(self) -> str:
-        """That of the arithmetic. The weights are always float32."""
+        """The precision of the arithmetic. The weights are always float32."""
         import torch
 
         asked = self._session.options.dtype

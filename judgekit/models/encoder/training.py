@@ -96,7 +96,7 @@ class Learner:
         job: FineTuning,
         report: Callable[[str], None],
     ) -> list[float]:
-        """Leaves the network at its best, and returns each validation loss."""
+        """Ends with the best weights in the network, and returns each validation loss."""
         weights = list(self._network.parameters())
         optimiser = torch.optim.AdamW(weights, job.learning_rate, weight_decay=0, fused=True)
         schedule = get_linear_schedule_with_warmup(optimiser, WARM_UP_STEPS, job.max_steps)
@@ -124,7 +124,7 @@ class Learner:
         return losses
 
     def find_gradient(self, batch: Sequence[Lesson]) -> None:
-        """Of the batch's mean loss, summed over parts of like length so that little is padding."""
+        """The gradients of the batch's mean loss. Parts of similar length need little padding."""
         decisions = sum(len(lesson.classes) for lesson in batch)
 
         def accumulate() -> None:
@@ -182,7 +182,7 @@ def _summed_loss(scores: Any, lesson: Lesson) -> Any:
 
 
 def _batches(train: Sequence[Lesson], seed: int) -> Iterator[list[Lesson]]:
-    """For ever, in a new order each epoch."""
+    """Batches without end, in a new order in each epoch."""
     shuffler = random.Random(seed)
     while True:
         epoch = shuffler.sample(train, len(train))

@@ -133,7 +133,7 @@ class Checkpoint:
             raise InputError(f"transformers cannot load {self.name}: {reason}") from error
 
     def _fingerprint(self) -> str:
-        """Sizes and times stand for the contents, which can take minutes to read."""
+        """Uses the files' sizes and times, because reading their contents can take minutes."""
         folder = Path(self._source)
         if not (folder / "config.json").is_file():
             raise InputError(
@@ -158,7 +158,7 @@ class Checkpoint:
                 else "Check the name and the connection; for a gated model, run `hf auth login`."
             )
             raise InputError(
-                f"Cannot find {self.name}: it is no folder here, and could not be fetched from "
+                f"Cannot find {self.name}: it is not a folder here, and could not be fetched from "
                 f"the Hugging Face Hub. {advice}"
             ) from error
         return Path(path).parent.name
@@ -166,7 +166,7 @@ class Checkpoint:
 
 @contextmanager
 def _quiet_transformers() -> Iterator[None]:
-    """Hide its own bars, and its report on weights: `load` checks what matters in that."""
+    """Hide transformers' progress bars and its report on weights, which `load` checks."""
     from transformers import logging
 
     def no_bar(make_bar: Any, arguments: Any, settings: dict[str, Any]) -> Any:

@@ -56,7 +56,7 @@ def _generate_packed(network: Any, drafts: Mapping[int, Draft], size: int) -> Wr
     tree.run(tree.add(trunk, len(trunk) - 1)[-1:])
     rows = Rows(network, tree.memory, min(size, len(drafts)))
     while waiting or rows:
-        # A pass costs nearly as much for one short prompt as for several, so places are saved up.
+        # Several short prompts cost little more than one, so wait until several rows are free.
         has_room = len(rows) <= size * 3 // 4
         while has_room and waiting and len(rows) < size:
             nodes: dict[int, list[int]] = {}
@@ -75,7 +75,7 @@ def _generate_packed(network: Any, drafts: Mapping[int, Draft], size: int) -> Wr
 
 
 def _trunk(prompts: Sequence[Ids]) -> Ids:
-    """What most of the sorted prompts open with. A few may have other shots, or fewer."""
+    """The tokens that most of the prompts start with. A few may have other shots, or fewer."""
     middle = prompts[len(prompts) // 2]
     shared = sorted(shared_length(middle, prompt) for prompt in prompts)
     return middle[: max(1, shared[(len(shared) - 1) // 2])]
@@ -89,7 +89,7 @@ def _generate_padded(network: Any, drafts: Sequence[Draft], ends: Sequence[int])
     beams = drafts[0].assignment.request.num_beams
 
     def choose(_: Any, logits: Any) -> Any:
-        """Leaves transformers no token but the one that each draft has chosen."""
+        """Makes transformers pick the token that each draft has chosen."""
         choose_all(drafts, logits)
         chosen = [ends[0] if draft.is_done else draft.tokens[-1] for draft in drafts]
         forced = torch.full_like(logits, -torch.inf)

@@ -34,7 +34,7 @@ Request = TypeVar("Request", Generation, Ranking, WholeText)
 Encoded = TypeVar("Encoded")
 
 UNSTATED_WINDOW = 2048
-"""For relative positions (T5, BLOOM), which set no limit: the length that those were trained on."""
+"""The window of a model that states none, as T5 and BLOOM do not. It is lm-eval's default too."""
 REASONING_TOKENS = 4096
 
 
@@ -166,14 +166,14 @@ class LocalModel:
     def _choice(self, request: Ranking) -> Choice | Failure:
         choice = self._coder.encode_choice(request)
         if not all(choice.options):
-            # It would sum no log-probabilities, and so beat every other.
+            # Its log-likelihood would be 0, which is higher than that of any other option.
             return Failure("refused_request", "An option is empty.")
         longest = max(map(len, choice.options))
         fits = self._room(choice.prompt) >= longest
         return choice if fits else self._too_long(choice.prompt, longest)
 
     def _room(self, prompt: Sequence[int]) -> int:
-        """The tokens left for an answer. A decoder of its own has a window of its own."""
+        """The tokens left for an answer. An encoder-decoder has a second window for it."""
         left = self._window - len(prompt)
         return self._window if self._checkpoint.config.is_encoder_decoder and left >= 0 else left
 

@@ -15,8 +15,8 @@ from transformers import AttentionInterface
 from judgekit.models.local.batching import pass_tokens
 from judgekit.models.local.prompts import Ids
 
-# Types in which tokens meet only through plain causal attention, and positions are passed in.
-# A test holds each against the unpacked network.
+# Model types that take positions as an input, and mix tokens only by plain causal attention.
+# A test compares each with the unpacked network.
 PACKABLE = (
     "cohere", "gemma", "gemma3_text", "gpt2", "gpt_neox", "granite", "llama", "mistral", "mixtral",
     "olmo", "olmo2", "opt", "phi", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3",

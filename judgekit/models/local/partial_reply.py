@@ -13,7 +13,7 @@ from judgekit.models.protocol import Generation
 
 @dataclass(frozen=True)
 class Assignment:
-    """A request, encoded."""
+    """A request, with its prompt as token ids."""
 
     request: Generation
     prompt: Ids
@@ -35,7 +35,7 @@ class Draft:
         self._reasoning_tokens = 0
         self._alternatives: list[tuple[str, dict[str, float]]] = []
         if request.temperature:
-            # A stream of its own, so that batching, order and resuming change nothing.
+            # It has its own random numbers, so batching, order and resuming change nothing.
             seed = random.Random(repr((request.seed, request.attempt, assignment.prompt)))
             self._random = torch.Generator().manual_seed(seed.getrandbits(63))
 
@@ -80,7 +80,7 @@ class Draft:
         if text.lstrip().startswith(THINK):
             return None
         if self._coder.reasons and THINK.startswith(text.lstrip()):
-            return ""  # The tag may yet come, after a newline.
+            return ""  # The tag may still come, after a line break.
         return text if isinstance(self._request.prompt, str) else text.lstrip()
 
     def _stops(self, answer: str) -> bool:
@@ -94,7 +94,7 @@ class Draft:
         self._alternatives.append((self._piece(token), alternatives))
 
     def _piece(self, token: int) -> str:
-        """A token's text where it stands: alone, some tokenisers drop its leading space."""
+        """A token's text in context. Some tokenisers drop the leading space of a lone token."""
         before = self.tokens[-1:]
         return self._coder.decode([*before, token]).removeprefix(self._coder.decode(before))
 

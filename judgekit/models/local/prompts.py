@@ -31,7 +31,7 @@ class PromptCoder:
 
     @cached_property
     def reasons(self) -> bool:
-        """Whether the model was trained to think aloud before it answers."""
+        """Whether the model was trained to write its reasoning before it answers."""
         added = self._tokeniser.get_added_vocab()
         return END_THINK in added or END_THINK in (self._template or "")
 
@@ -105,7 +105,7 @@ class PromptCoder:
 
     @cached_property
     def _controls(self) -> dict[int, str]:
-        """The special tokens, but for the reasoning tags, which the answer is found by."""
+        """The special tokens, except the reasoning tags, which are needed to find the answer."""
         added = self._tokeniser.added_tokens_decoder.items()
         return {
             token_id: token.content

@@ -1,4 +1,4 @@
-"""The log-likelihood of each option after its prompt: three ways to the same numbers."""
+"""The log-likelihood of each option after its prompt, in packed or in padded batches."""
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence

@@ -9,7 +9,7 @@ from judgekit.models.local.batching import by_length, padded, pass_tokens
 from judgekit.models.local.checkpoint import Checkpoint
 
 ROWS_AT_ONCE = 128
-"""Their vectors are held together, so that texts of like length can share a pass."""
+"""Their vectors are held together, so that texts of similar length can share a pass."""
 
 
 class Embedded(NamedTuple):
@@ -59,7 +59,7 @@ def _embed(
 def _f1(prediction: Embedded, reference: Embedded) -> float:
     if not (prediction.is_text.any() and reference.is_text.any()):
         return 0.0
-    # The bounds keep rounding, and texts that point apart, within 0 to 1.
+    # Rounding, or a negative cosine, could otherwise give a score outside 0 to 1.
     cosines = (prediction.vectors @ reference.vectors.T).clamp(0, 1)
     precision = float(cosines[prediction.is_text].amax(dim=1).mean())
     recall = float(cosines[:, reference.is_text].amax(dim=0).mean())

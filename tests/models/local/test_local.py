@@ -310,7 +310,7 @@ def test_what_cannot_run_gets_one_message(folders, load, tmp_path):
     (torn / "model.safetensors").write_bytes(b"torn")
     for folder, options, message in [
         ("nobody/nothing@v2", {"offline": True}, "Cannot find hf/nobody/nothing@v2"),
-        ("./no/such/folder", {}, "it is no folder here"),
+        ("./no/such/folder", {}, "it is not a folder here"),
         (damaged("bare", "config.json"), {}, "has no config.json"),
         (damaged("mute", "tokenizer.json", "tokenizer_config.json"), {}, "tokeni[sz]er"),
         (damaged("empty", "model.safetensors"), {}, "cannot load"),
