@@ -18,7 +18,7 @@ from judgekit.runs.own_metrics import read_metrics
 from judgekit.runs.run import Run
 
 _MAY_CHANGE = ("model", "judge", "metric", "limit", "rubric", "data", "window", "judge_sample")
-_SET_BY_THE_TASK = ("wording", "shots", "max_tokens")
+_SET_BY_THE_TASK = ("wording", "shots", "max_tokens", "temperature")
 
 
 def check_growth(command: ScoreOptions, manifest: Manifest, name: str) -> None:

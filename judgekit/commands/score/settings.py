@@ -81,7 +81,10 @@ def settings_as_options(manifest: Manifest) -> dict[str, Any]:
     """A run's settings that are not at their default."""
     defaults = {field.name: field.default for field in fields(ScoreOptions)}
     values = {name: manifest.settings.get(name) for name in (*ALWAYS_RECORDED, *RECORDED_IF_GIVEN)}
-    return {name: one for name, one in values.items() if one not in (None, [], (), defaults[name])}
+    changed = {n: one for n, one in values.items() if one not in (None, [], (), defaults[n])}
+    if manifest.settings.get("zero_temperature"):  # It was given, in place of the task's own.
+        changed["temperature"] = 0.0
+    return changed
 
 
 def unused_options(
