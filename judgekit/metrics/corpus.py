@@ -1,8 +1,9 @@
 """BLEU and chrF, through sacrebleu's statistics per segment."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,18 @@ def chrf(predictions: Sequence[str], references: Sequence[Sequence[str]]) -> Mea
     """The corpus score, with each row's sentence score beside it."""
     from sacrebleu import CHRF
 
-    return sacrebleu_scores(CHRF(), predictions, references, width=18, per_row=True)
+    scorer: Any = CHRF()
+    scorer._get_match_statistics = _matches
+    # Every system's answer to an item has the same references.
+    ngrams_of = lru_cache(256)(scorer._extract_reference_info)
+    scorer._extract_reference_info = lambda options: ngrams_of(tuple(options))
+    return sacrebleu_scores(scorer, predictions, references, width=18, per_row=True)
+
+
+def _matches(answer: Counter[str], reference: Counter[str]) -> list[int]:
+    """sacreBLEU's counts, without its loop over each n-gram of a long answer."""
+    shared = sum(min(answer[gram], reference[gram]) for gram in answer.keys() & reference.keys())
+    return [answer.total() if reference else 0, reference.total(), shared]
 
 
 def bleu(

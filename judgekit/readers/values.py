@@ -145,5 +145,8 @@ def _mostly_numbers(values: list[Any]) -> bool:
     # Either mark will do: a number that could be read in two ways is still a number.
     some = values[:: len(values) // 1000 + 1]
     sample = [_number_or_stray(value, "," if "," in str(value) else None) for value in some]
-    strays = sum(isinstance(value, str) for value in sample)
-    return len(sample) - sample.count(None) - strays >= max(strays, 1)
+    read = [value for value in sample if value is not None and not isinstance(value, str)]
+    # A lone "y" or "no" among other words is a word too, as in a column of languages.
+    spelt = (str(cell) for cell, value in zip(some, sample, strict=True) if value in read[:1])
+    has_numbers = len(set(read)) > 1 or not all(text.strip().isalpha() for text in spelt)
+    return has_numbers and len(read) >= max(len(sample) - sample.count(None) - len(read), 1)

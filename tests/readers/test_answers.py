@@ -152,6 +152,13 @@ def test_an_infinite_score_is_refused_not_left_out():
         judgekit.compare(rows)
 
 
+@pytest.mark.parametrize("words", [["x", "y"], ["no", "da", "no"], ["y", "v2"]])
+def test_a_word_for_yes_or_no_among_other_words_stays_text(words):
+    rows = [{"prediction": "a", "topic": word} for word in words]
+    assert columns(rows)["topic"] == words
+    assert "not a number" not in notes(rows)
+
+
 def test_a_stray_cell_blocks_only_its_own_column(cli):
     path = column_file("stars", ["1", "2,5", "about 3", "4"])
     assert columns(path)["stars"] == [1, 2.5, "about 3", 4]
