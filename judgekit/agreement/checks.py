@@ -39,10 +39,12 @@ def why_undefined(rows: Paired, rule: Rule) -> str | None:
 
 
 def undefined_checks(reason: str, rule: Rule) -> list[Outcome]:
+    """The verdict's three checks, and then the first one for the systems at hand."""
     thresholds = (
         Threshold("answers", rule.min_correlation, "above"),
         Threshold("ranking", rule.min_ranking, "above"),
         Threshold("offset", rule.max_offset, "below"),
+        Threshold("within_systems", rule.min_correlation, "above"),
     )
     return [threshold.outcome("open", reason) for threshold in thresholds]
 
@@ -58,11 +60,6 @@ def judge_correlation(threshold: Threshold, answers: str, inputs: int) -> Outcom
     if pearson.high is not None and pearson.high < 0:
         findings["fail"] = f"the two go in opposite directions on {answers}"
     return threshold.judge(findings, "correlation {}", inputs)
-
-
-def check_answers(pearson: Estimate, rows: Paired, rule: Rule) -> Outcome:
-    threshold = Threshold("answers", rule.min_correlation, "above", pearson)
-    return judge_correlation(threshold, "single answers", rows.inputs)
 
 
 def ranking_weight(metric: Floats, target: Floats) -> Floats:

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from judgekit.agreement.bootstrap import Bootstrap
 from judgekit.agreement.intervals import Codes, Floats, defined, ratio
-from judgekit.agreement.paired import Paired
 from judgekit.agreement.results import PerInput
 
 
@@ -104,12 +103,6 @@ def per_input(metric: Floats, target: Floats) -> PerInput:
     used = found[:, ~np.isnan(found[0])]
     linear, by_rank, kendall = map(defined, ratio(used.sum(axis=1), used.shape[1]))
     return PerInput(pearson=linear, spearman=by_rank, kendall=kendall, inputs_used=used.shape[1])
-
-
-def within_system_pearson(rows: Paired) -> float | None:
-    """Over all answers, each measured from its system's means."""
-    sides = rows.metric, rows.target
-    return pearson(*(side - rows.system_means(side)[rows.system] for side in sides))
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from judgekit.agreement.correlation import varies
 from judgekit.agreement.intervals import Codes, Floats, t_quantile
 from judgekit.core.records import Estimate
 
@@ -43,6 +44,10 @@ class Proxy:
             if high > low:
                 return cls(np.clip((values - low) / (high - low), 0, 1), (-2.0, 2.0))
         return cls(np.zeros(len(values)))
+
+    @property
+    def is_of_use(self) -> bool:
+        return varies(self.values[~np.isnan(self.values)])
 
 
 @dataclass(frozen=True)
@@ -147,10 +152,8 @@ class Population:
 def guard_of(fits: Sequence[Fit]) -> float:
     """The squared error allowed for surprises that the sample has not shown yet."""
     scores = np.concatenate([fit.scores for fit in fits])
-    if ((scores == 0) | (scores == 1)).all():
-        return FULL_GUARD
     counts = np.bincount(np.rint(scores * SCORE_STEPS).astype(np.intp))
-    if len(scores) - counts.max() < ENOUGH_UNUSUAL:
+    if ((scores == 0) | (scores == 1)).all() or len(scores) - counts.max() < ENOUGH_UNUSUAL:
         return FULL_GUARD
     return max(fit.largest_square for fit in fits)
 

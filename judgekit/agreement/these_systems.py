@@ -14,6 +14,8 @@ from judgekit.core.records import Estimate
 ENOUGH_UNUSUAL = 10
 """With fewer inputs off the usual score, the bootstrap cannot know how often the metric errs."""
 WEAK_CORRELATION = 0.4
+LEAST_GROWTH = 1.1
+"""A few more inputs settle nothing, however near an interval is to being clear."""
 
 
 def check_within_systems(moments: Moments, rows: Paired, rule: Rule) -> Outcome:
@@ -104,13 +106,10 @@ def check_order(
     reason = f"{rule.target} shows that {better} is better than {worse}, and {rule.metric} "
     threshold = Threshold("ranking", rule.min_ranking, "above", weight, better)
     if status_of(weight, rule.min_ranking, "above") == "fail":
-        return [
-            threshold.outcome(
-                "fail", reason + ("says the opposite" if by_metric[pair] else "ties them")
-            )
-        ]
+        instead = "says the opposite" if by_metric[pair] else "ties them"
+        return [threshold.outcome("fail", reason + instead)]
     growth = np.nan_to_num(ratio(Z, metric.t_values()[pair]) ** 2, nan=np.inf)
-    return [threshold.outcome("open", reason + "does not", max(float(growth), 1.1))]
+    return [threshold.outcome("open", reason + "does not", float(growth))]
 
 
 def decide_for_these(outcomes: list[Outcome], rows: Paired, rule: Rule) -> Decision:
@@ -132,8 +131,8 @@ def decide_for_these(outcomes: list[Outcome], rows: Paired, rule: Rule) -> Decis
     growth, expected = expected_growth(unsettled)
     if step_back := too_near(growth, rows.inputs):
         return Decision("undecided", reason, step_back)
-    growth = max(growth, ENOUGH_INPUTS / int(rows.inputs_by_system.min()) * (expected == "yes"))
-    inputs = max(roughly(round(rows.inputs * (growth - 1), 6)), 1)
+    to_enough = ENOUGH_INPUTS / int(rows.inputs_by_system.min()) * (expected == "yes")
+    inputs = roughly(round(rows.inputs * (max(growth, to_enough, LEAST_GROWTH) - 1), 6))
     each = ", answered by each system," if rows.systems > 1 else ""
     step = f"About {counted(inputs, 'more input')}{each} would settle it."
     if rows.inputs >= ENOUGH_INPUTS:

@@ -64,10 +64,8 @@ def expected_growth(outcomes: list[Outcome]) -> tuple[float, Verdict]:
 def too_near(growth: float, inputs: int) -> str | None:
     if growth <= MOST_GROWTH:
         return None
-    return (
-        "The result is so close to its threshold that even "
-        f"{roughly(inputs * (MOST_GROWTH - 1)):,} more inputs may not settle it."
-    )
+    inputs = roughly(inputs * (MOST_GROWTH - 1))
+    return f"The case is so close that even {inputs:,} more inputs may not settle it."
 
 
 def _what_would_settle(

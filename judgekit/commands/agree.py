@@ -10,7 +10,7 @@ from judgekit.findings.agree import DEFAULT_METRIC, agree_by_group, agree_on_tas
 from judgekit.findings.agreement_gates import agreement_gates
 from judgekit.findings.fitting_metrics import fitting_metrics
 from judgekit.findings.people import read_labels
-from judgekit.findings.results import AgreeResult
+from judgekit.findings.results import AgreeResult, Question
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.metric import Metric
 from judgekit.options.agree import AgreeOptions
@@ -54,16 +54,16 @@ def agree(options: AgreeOptions) -> AgreeResult:
     if not result.agreement:
         raise InputError(_no_target(source, options.target))
     notes = [*source.notes, *(note for rows in tasks for note in rows.notes)]
-    gates = []
-    if options.require:
-        any_metric = names == [ALL] and ALL not in source.table
-        gates = agreement_gates(
-            result,
-            "verdict" if options.require == "yes" else "for_these_systems",
-            any_metric=any_metric,
-        )
+    question, any_metric = _required(options), names == [ALL] and ALL not in source.table
+    gates = agreement_gates(result, question, any_metric=any_metric) if question else []
     files.write(gates)
     return result.model_copy(update={"notes": [*notes, *_advice(result, options)], "gates": gates})
+
+
+def _required(options: AgreeOptions) -> Question | None:
+    if options.require == "yes":
+        return "verdict"
+    return "for_these_systems" if options.require else None
 
 
 def declare_metrics(rows: TaskRows, own: list[Metric], lower_is_better: Sequence[str]) -> None:
@@ -87,7 +87,8 @@ def _agree_on(rows: TaskRows, names: list[str], options: AgreeOptions) -> AgreeR
         rows.notes.append(f"{task} is left out: it has no {target} scores.")
         return AgreeResult(agreement=[])
     metrics = _expand_all(names, rows, target)
-    found = agree_on_task(rows, labels, metrics, target, options, options.rater_margin)
+    margin, question = options.rater_margin, _required(options)
+    found = agree_on_task(rows, labels, metrics, target, options, margin, question)
     ranked, groups, slices = [one.metric for one in found.agreement], [], []
     for column in dict.fromkeys(options.by):
         if column in rows.table:
@@ -105,8 +106,8 @@ def _expand_all(names: list[str], rows: TaskRows, target: str) -> list[str]:
     if metrics := [name for name in named if name not in (ALL, target)]:
         return metrics
     raise InputError(
-        f"--metric all: no built-in metric fits {rows.info.name}, as they need answers and "
-        "references. Add those columns, or name a column of scores with --metric."
+        f"--metric all: no built-in metric fits the task {rows.info.name!r}. They need a "
+        "prediction and a reference. Add those columns, or name a column of scores with --metric."
     )
 
 

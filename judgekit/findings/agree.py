@@ -5,26 +5,25 @@ from judgekit.findings.best_metric import best_first, recommend
 from judgekit.findings.details import find_details
 from judgekit.findings.estimates import find_estimates
 from judgekit.findings.people import Labels, find_people
-from judgekit.findings.results import Agreement, AgreeResult, GroupAgreement, People
+from judgekit.findings.results import Agreement, AgreeResult, GroupAgreement, Question
 from judgekit.findings.tracking import scale_of, track, turned
 from judgekit.metrics.built_in import built_in_metrics
 from judgekit.metrics.metric import role_of
 from judgekit.options.agree import VerdictOptions
+from judgekit.runs.judge_sample import outside_sample
 from judgekit.runs.run import Run
 from judgekit.runs.task_rows import TaskRows
 
 DEFAULT_METRIC = "rouge1"
+_JUDGE_MORE = " To judge more of this run, give a smaller --precision or a larger --judge-sample."
 
 
 def find_agreement(
     source: Run, metric: str, target: str, options: VerdictOptions | None = None
 ) -> list[Agreement]:
     """The verdict, without details, for each task that has the target."""
-    return [
-        agreement_of(scores, metric, target, options or VerdictOptions())
-        for scores in source.by_task().values()
-        if scores.has(target)
-    ]
+    tasks = (scores for scores in source.by_task().values() if scores.has(target))
+    return [agreement_of(scores, metric, target, options or VerdictOptions()) for scores in tasks]
 
 
 def agreement_of(
@@ -33,11 +32,14 @@ def agreement_of(
     rows, notes = choose_rows(scores.pair(turned(scores, metric), turned(scores, target)))
     scales = scale_of(scores, metric), scale_of(scores, target)
     found = track(scores.info.name, *scales, rows, notes, options)
-    if not details or not len(rows):
-        return found
-    return found.model_copy(
-        update={"details": find_details(rows, scores.table, *scales, options.seed)}
-    )
+    update: dict[str, object] = {}
+    if any(outside_sample(scores, name).any() for name in (metric, target)):
+        for answer in ("", "for_these_systems_"):
+            if getattr(found, f"{answer}more_inputs"):
+                update[f"{answer}next_step"] = getattr(found, f"{answer}next_step") + _JUDGE_MORE
+    if details and len(rows):
+        update["details"] = find_details(rows, scores.table, *scales, options.seed)
+    return found.model_copy(update=update)
 
 
 def agree_on_task(
@@ -47,19 +49,21 @@ def agree_on_task(
     target: str,
     options: VerdictOptions,
     rater_margin: float,
+    question: Question | None,
 ) -> AgreeResult:
+    """`question` is the one by which to rank the metrics, if not the one that fits the data."""
     scores.load([*metrics, target])
-    ranked = best_first(
-        [agreement_of(scores, name, target, options, details=True) for name in metrics]
-    )
+    found = [agreement_of(scores, name, target, options, details=True) for name in metrics]
+    ranked = best_first(found, question)
     estimates = find_estimates(scores, ranked[0].metric, target)
-    if None in labels and role_of(target) != "human" and _may_be_a_judge(scores, target):
+    if None in labels and _may_be_a_judge(scores, target):
         estimates += find_estimates(scores, target, "human")
+    labels, judges = _to_hold_against_people(scores, labels, metrics, target)
     return AgreeResult(
         agreement=ranked,
         scores=scores.scores([*metrics, target], options.seed),
-        recommendations=[recommend(ranked, scores, options)] if len(ranked) > 1 else [],
-        people=_against_people(scores, labels, metrics, target, options, rater_margin),
+        recommendations=[recommend(ranked, question, scores, options)] if len(ranked) > 1 else [],
+        people=find_people(scores, labels, judges, options, rater_margin),
         estimates=estimates,
     )
 
@@ -67,14 +71,12 @@ def agree_on_task(
 def agree_by_group(
     scores: TaskRows, metrics: list[str], target: str, column: str, options: VerdictOptions
 ) -> list[GroupAgreement]:
-    found = [
-        GroupAgreement(
-            column=column, group=group, **dict(agreement_of(rows, name, target, options))
-        )
-        for group, rows in scores.groups(column).items()
-        for name in metrics
+    groups = scores.groups(column)
+    return [
+        GroupAgreement(column=column, group=group, **dict(agreement_of(rows, m, target, options)))
+        for m in metrics
+        for group, rows in groups.items()
     ]
-    return sorted(found, key=lambda one: metrics.index(one.metric))
 
 
 def _may_be_a_judge(scores: TaskRows, name: str) -> bool:
@@ -83,24 +85,18 @@ def _may_be_a_judge(scores: TaskRows, name: str) -> bool:
     return is_column and role_of(name) != "human" and scores.metric(name).higher_is_better
 
 
-def _against_people(
-    scores: TaskRows,
-    labels: dict[str | None, Labels],
-    metrics: list[str],
-    target: str,
-    options: VerdictOptions,
-    rater_margin: float,
-) -> list[People]:
+def _to_hold_against_people(
+    scores: TaskRows, labels: dict[str | None, Labels], metrics: list[str], target: str
+) -> tuple[dict[str | None, Labels], list[str]]:
+    """The labels that bear on the target, and the judges to compare with them."""
     to_people = role_of(target) == "human"
-    judges = [
-        name for name in (metrics if to_people else [target]) if _may_be_a_judge(scores, name)
-    ]
+    judges = [one for one in (metrics if to_people else [target]) if _may_be_a_judge(scores, one)]
     if not (judges or to_people):
-        return []
+        return {}, []
     if to_people and target != "human":
         # The target is one criterion or one rater, and the judge is compared with that alone.
         criterion = target.removeprefix("human_")
         labels = {None: labels[criterion]} if criterion in labels else {}
     if "human" in scores.values and not scores.metric("human").higher_is_better:
         judges = []  # Kappa and accuracy would take equal numbers to mean agreement.
-    return find_people(scores, labels, judges, options, rater_margin)
+    return labels, judges

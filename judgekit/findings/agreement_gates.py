@@ -19,8 +19,7 @@ def agreement_gates(result: AgreeResult, question: Question, *, any_metric: bool
 
 
 def _gate(found: Agreement, question: Question) -> Gate:
-    [answer] = [one for one in found.conclusions if one.question == question]
-    where = found.task
+    answer, where = found.answer(question), found.task
     if isinstance(found, GroupAgreement):
         where += f", where {found.column} is {found.group}"
     return Gate(

@@ -9,7 +9,13 @@ from judgekit.agreement.metric_tests import permutation_p, williams_p
 from judgekit.agreement.paired import choose_rows
 from judgekit.agreement.scale import Scale
 from judgekit.agreement.threshold import status_of, widened
-from judgekit.findings.results import Agreement, MetricDifference, Recommendation
+from judgekit.findings.results import (
+    Agreement,
+    Conclusion,
+    MetricDifference,
+    Question,
+    Recommendation,
+)
 from judgekit.findings.tracking import resampled, turned
 from judgekit.options.agree import VerdictOptions
 from judgekit.runs.task_rows import TaskRows
@@ -17,44 +23,47 @@ from judgekit.runs.task_rows import TaskRows
 _VERDICT_ORDER = ("yes", "undecided", "no")
 
 
-def best_first(found: list[Agreement]) -> list[Agreement]:
+def best_first(found: list[Agreement], question: Question | None) -> list[Agreement]:
     def merit(one: Agreement) -> tuple[bool, int, float]:
         pearson = one.item.pearson.value
-        return pearson is None, _VERDICT_ORDER.index(one.headline.verdict), -(pearson or 0)
+        return pearson is None, _VERDICT_ORDER.index(one.answer(question).verdict), -(pearson or 0)
 
     return sorted(found, key=merit)
 
 
-def recommend(ranked: list[Agreement], scores: TaskRows, options: VerdictOptions) -> Recommendation:
-    chosen = next((one for one in ranked if _passes_among(one, len(ranked))), None)
+def recommend(
+    ranked: list[Agreement], question: Question | None, scores: TaskRows, options: VerdictOptions
+) -> Recommendation:
+    chosen = next((one for one in ranked if _passes_among(one.answer(question), len(ranked))), None)
     lead = chosen or ranked[0]
+    based_on = lead.answer(question).question
     return Recommendation(
         task=lead.task,
         target=lead.target,
         metric=chosen.metric if chosen else None,
-        based_on=lead.headline.question,
-        reason=_reason(ranked, chosen),
+        based_on=based_on,
+        reason=_reason(ranked, chosen, based_on),
         ranking=[one.metric for one in ranked],
         differences=_differences(ranked, scores, options),
     )
 
 
-def _passes_among(found: Agreement, tried: int) -> bool:
+def _passes_among(answer: Conclusion, tried: int) -> bool:
     """Of many metrics, one may pass by luck, so it must also pass with wider intervals."""
-    return found.headline.verdict == "yes" and all(
+    return answer.verdict == "yes" and all(
         status_of(widened(check, tried), check.threshold, check.good_side) == "pass"
-        for check in found.headline.checks
+        for check in answer.checks
     )
 
 
-def _reason(ranked: list[Agreement], chosen: Agreement | None) -> str:
+def _reason(ranked: list[Agreement], chosen: Agreement | None, question: Question) -> str:
     best, tried = chosen or ranked[0], f"{len(ranked)} metrics"
     target = str(Scale(best.target))
-    if best.headline.question == "for_these_systems":
+    if question == "for_these_systems":
         target += " on this system" if len(best.systems) == 1 else " on these systems"
-    passing = sum(one.headline.verdict == "yes" for one in ranked)
+    passing = sum(one.answer(question).verdict == "yes" for one in ranked)
     if chosen:
-        why, aside = f"it alone can stand in for {target}", ""
+        why, aside = f"it alone is shown to stand in for {target}", ""
         if chosen is not ranked[0]:
             why = f"it can stand in for {target}"
             aside = f" {ranked[0].metric} ranks higher, but passes too narrowly to rule out luck."
@@ -66,13 +75,11 @@ def _reason(ranked: list[Agreement], chosen: Agreement | None) -> str:
             f"No metric is recommended yet. {best.metric} passes as a stand-in for {target}, but "
             f"so narrowly that, with {tried} tried, it may be luck. Test it alone on new inputs."
         )
-    if best.headline.verdict == "undecided" and best.item.pearson.value is not None:
-        return (
-            f"No metric is yet shown to stand in for {target}. {best.metric} is the best candidate."
-        )
-    if best.headline.verdict == "no":
+    if best.item.pearson.value is None:
+        return f"No metric can be recommended, as none has a correlation with {target}."
+    if best.answer(question).verdict == "no":
         return f"None of these metrics can stand in for {target}."
-    return f"No metric can be recommended, as none has a correlation with {target}."
+    return f"No metric is yet shown to stand in for {target}. {best.metric} is the best candidate."
 
 
 def _differences(
@@ -104,12 +111,11 @@ def _difference(
     if np.isnan(gaps[0]):
         return None
     better, worse = (first, second) if gaps[0] >= 0 else (second, first)
+    p_value = permutation_p(bootstrap, rival, options.resample, options.seed)
     return MetricDifference(
         better=better,
         worse=worse,
         **percentile_interval(gaps if gaps[0] >= 0 else -gaps).model_dump(),
-        p_value=permutation_p(bootstrap, rival, options.resample, options.seed)
-        if len(gaps) > 1
-        else None,
+        p_value=p_value if len(gaps) > 1 else None,
         system_p_value=williams_p(*map(rows.system_means, (rows.metric, rival, rows.target))),
     )

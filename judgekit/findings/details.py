@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from judgekit.agreement import accuracy
-from judgekit.agreement.correlation import per_input, standardised, varies, within_system_pearson
+from judgekit.agreement.correlation import pearson, per_input, standardised, varies
 from judgekit.agreement.kappa import cross_validated_cut
 from judgekit.agreement.paired import Paired
 from judgekit.agreement.results import Cut
@@ -19,8 +19,9 @@ EXAMPLES_EACH_WAY = 5
 def find_details(rows: Paired, table: Table, metric: Scale, target: Scale, seed: int) -> Details:
     """`rows` hold both scores turned so that higher is better."""
     across_systems: dict[str, Any] = {}
-    if rows.systems > 1 and varies(rows.metric) and varies(rows.target):
-        means = map(rows.system_means, (rows.metric, rows.target))
+    sides = rows.metric, rows.target
+    if rows.systems > 1 and all(map(varies, sides)):
+        means = map(rows.system_means, sides)
         across_systems["pairwise_accuracy"] = accuracy.pairwise_accuracy(*means)
         if rows.balanced:
             grids = rows.grid(rows.metric), rows.grid(rows.target)
@@ -30,7 +31,7 @@ def find_details(rows: Paired, table: Table, metric: Scale, target: Scale, seed:
                 "tie_accuracy": accuracy.tie_accuracy(*grids, seed),
             }
     return Details(
-        within_system_pearson=within_system_pearson(rows),
+        within_system_pearson=pearson(*(x - rows.system_means(x)[rows.system] for x in sides)),
         cut=_cut(rows, metric, seed),
         disagreements=_disagreements(rows, table, metric, target),
         **across_systems,

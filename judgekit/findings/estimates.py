@@ -24,9 +24,7 @@ def find_estimates(scores: TaskRows, predictor: str, target: str) -> list[Target
         return []
     estimates = []
     for system, own in zip(rows.system_names, rows.by_system(), strict=True):
-        labels, cheap = (
-            mean_by_input(side[own], rows.input[own]) for side in (rows.target, rows.metric)
-        )
+        labels, cheap = (mean_by_input(x[own], rows.input[own]) for x in (rows.target, rows.metric))
         estimates.append(
             TargetEstimate(
                 task=scores.info.name,

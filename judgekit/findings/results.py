@@ -123,6 +123,10 @@ class Agreement(Record):
         """The verdict and the sentence to lead with."""
         return self.conclusions[0]
 
+    def answer(self, question: Question | None) -> Conclusion:
+        """The answer to one question. With none, it is the headline."""
+        return next(one for one in self.conclusions if question in (None, one.question))
+
 
 class GroupAgreement(Agreement):
     """The same, on the rows that have one value, the `group`, in one column."""
@@ -148,7 +152,8 @@ class Recommendation(Record):
     metric: str | None
     """None unless a metric's "yes" still holds after allowing for the number that were tried."""
     based_on: Question = "verdict"
-    """With fewer than five systems, the choice is made for those systems alone."""
+    """The answer behind `metric` and `ranking`: the one that `require` asks for, or else
+    `for_these_systems` with fewer than five systems."""
     reason: str
     ranking: list[str]
     """By that answer, then by correlation over answers."""

@@ -33,8 +33,7 @@ def scale_of(scores: TaskRows, name: str) -> Scale:
 
 def turned(scores: TaskRows, name: str) -> Floats:
     """Each row's score, turned so that higher is better. A judge's are kept to its sample."""
-    values = scores.values[name] if name in scores.values else scores[name]
-    values = np.where(shared_sample(scores, name), values, np.nan)
+    values = np.where(shared_sample(scores, name), scores[name], np.nan)
     return scale_of(scores, name).turned(values)
 
 
@@ -46,17 +45,13 @@ def track(
     rule = checks.Rule(metric, target, *limits)
     tracking = _Tracking(rows, rule, options) if len(rows) else None
     if reason := checks.why_undefined(rows, rule):
-        for_new = checks.undefined_checks(reason, rule)
-        within = Threshold("within_systems", rule.min_correlation, "above")
-        for_these = [within.outcome("open", reason)]
+        outcomes = checks.undefined_checks(reason, rule)
     else:
         assert tracking
-        for_new = tracking.outcomes_for_new_systems()
-        if options.resample == "inputs":
-            for_these = tracking.outcomes_for_these_systems()
-        else:
-            same_systems = _Tracking(rows, rule, replace(options, resample="inputs"))
-            for_these = same_systems.outcomes_for_these_systems()
+        by_input = replace(options, resample="inputs")
+        same_systems = tracking if options == by_input else _Tracking(rows, rule, by_input)
+        outcomes = tracking.outcomes_for_new_systems() + same_systems.outcomes_for_these_systems()
+    for_new, for_these = outcomes[:3], outcomes[3:]
     these = these_systems.decide_for_these(for_these, rows, rule)
     return Agreement(
         task=task,
@@ -104,8 +99,9 @@ class _Tracking:
 
     def outcomes_for_new_systems(self) -> list[Outcome]:
         rows, rule = self.rows, self.rule
+        answers = Threshold("answers", rule.min_correlation, "above", self.pearson)
         return [
-            checks.check_answers(self.pearson, rows, rule),
+            checks.judge_correlation(answers, "single answers", rows.inputs),
             checks.check_ranking(self.ranking, self._means(rows.target), rows, rule),
             checks.check_offset(self.offsets, self.bootstrap.picks, rows, rule),
         ]

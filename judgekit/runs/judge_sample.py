@@ -48,10 +48,9 @@ class Sampling:
         return "+".join(filter(None, (self.method, self.proxy)))
 
 
-def has_proxy(task: "TaskRows", name: str | None) -> bool:
-    if name and name in built_in_metrics() and not task.table.has_values(name):
-        return any(task.table.get("references"))
-    return name is not None and task.table.has_values(name)
+def has_proxy(task: "TaskRows", name: str) -> bool:
+    can_compute = name in built_in_metrics() and any(task.table.get("references"))
+    return can_compute or task.table.has_values(name)
 
 
 def proxy_of(task: "TaskRows", name: str | None) -> Proxy:
@@ -69,14 +68,9 @@ def answered(table: Table) -> Mask:
 def outside_sample(task: "TaskRows", name: str) -> Mask:
     """The rows on which this column's score, if it has one, is no part of a random sample."""
     # The user's own column judge_old is not a criterion of `judge`, and has no part in its sample.
-    if f"{name}_failure" in task.table or any(name == column for _, column in task.sampling):
-        return _not_sampled(task.table, name)
-    return np.zeros(len(task.table), np.bool_)
-
-
-def _not_sampled(table: Table, name: str) -> Mask:
-    failures = table.get(failure_column(table, name))
-    return np.array([failure == NOT_SAMPLED for failure in failures], np.bool_)
+    is_judged = f"{name}_failure" in task.table or any(name == one for _, one in task.sampling)
+    failures = task.table.get(failure_column(task.table, name))
+    return np.array([is_judged and failure == NOT_SAMPLED for failure in failures], np.bool_)
 
 
 def shared_sample(task: "TaskRows", name: str) -> Mask:
@@ -143,23 +137,21 @@ class _Column:
         self.task, self.table, self.name = task, task.table, name
         failures = self.table.get(failure_column(self.table, name))
         self.scores = self.table.numbers(name)
-        self.outside = _not_sampled(self.table, name)
+        self.outside = np.array([failure == NOT_SAMPLED for failure in failures], np.bool_)
         self.awaited = np.isnan(self.scores) & [failure in TEMPORARY for failure in failures]
 
     def updates(self, samplings: Mapping[str, Sampling]) -> _Updates:
-        for method, proxy in dict.fromkeys((one.method, one.proxy) for one in samplings.values()):
-            own = {
-                s: one for s, one in samplings.items() if (one.method, one.proxy) == (method, proxy)
-            }
+        alike: dict[tuple[str, str | None], dict[str, Sampling]] = {}
+        for system, one in samplings.items():
+            alike.setdefault((one.method, one.proxy), {})[system] = one
+        for (method, proxy), own in alike.items():
             yield from (self._to_precision if method == PRECISION else self._of_size)(own, proxy)
 
     def _to_precision(self, samplings: Mapping[str, Sampling], proxy: str | None) -> _Updates:
         items, ids = encode(self.table["id"])
         sample_first = items + len(ids) * self.outside
         systems = populations(self.table, sample_first, proxy_of(self.task, proxy))
-        sizes = {
-            name: systems[name].leading(~self.outside) for name in samplings if name in systems
-        }
+        sizes = {one: systems[one].leading(~self.outside) for one in samplings if one in systems}
         if not sizes:
             return
         guard = guard_of([systems[name].fit(self.scores, size) for name, size in sizes.items()])
@@ -174,7 +166,8 @@ class _Column:
 
     def _of_size(self, samplings: Mapping[str, Sampling], proxy: str | None) -> _Updates:
         table, scores = self.table, np.where(self.outside, np.nan, self.scores)
-        cheap = _rising_with(proxy_of(self.task, proxy), scores)
+        stand_in = proxy_of(self.task, proxy)
+        cheap = _rising_with(stand_in, scores)
         by_system, has_answer = table.positions("system"), answered(table)
         warnings, saved = [], 0
         for system in samplings:
@@ -187,12 +180,12 @@ class _Column:
             yield system, update | {"calls_saved": calls_saved}
             warnings += estimate.warnings
             saved += calls_saved
-        unjudged = int(self.outside.sum())
-        summary = f"{len(table) - unjudged:,} of {len(table):,} answers were judged"
-        if has_proxy(self.task, proxy):
+        verdicts = np.count_nonzero(~np.isnan(scores))
+        summary = f"{verdicts:,} of {len(table):,} answers were judged"
+        if verdicts and stand_in.is_of_use:
             summary += (
-                f", and {proxy} stands in on the other {unjudged:,}. Without it the same intervals "
-                f"would take about {saved:,} more judge calls"
+                f", and {proxy} stands in on the {self.outside.sum():,} outside the sample. "
+                f"Without it the same intervals would take about {saved:,} more judge calls"
             )
         if f"{self.name}_failure" in table:  # Not again for each criterion.
             whose = "" if self.name == "judge" else f"For {self.name}, "

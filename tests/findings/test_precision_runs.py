@@ -45,3 +45,11 @@ def test_a_gate_counts_unreadable_verdicts_as_a_share_of_the_sample(score, judge
     [gate], estimate = result.gates, judged(result)["a"]
     assert (estimate.value, gate.outcome) == (1, "missing rows")
     assert gate.value == pytest.approx(estimate.n / (estimate.n + estimate.missing))
+
+
+def test_an_undecided_answer_says_that_more_of_the_run_can_be_judged(score):
+    rows = answers(100, [("a", 0.5)])
+    [sampled], [whole] = score(rows, precision=0.3).agreement, score(rows[:15]).agreement
+    assert sampled.for_these_systems == whole.for_these_systems == "undecided"
+    assert "smaller --precision" in sampled.headline.next_step
+    assert "--precision" not in whole.headline.next_step

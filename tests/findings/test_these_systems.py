@@ -132,3 +132,40 @@ def test_recorded_verdicts_and_labels(data):
     for system in "chatgpt", "fid", "gpt35":
         found = on_systems(data / "evouna-tq", [system], "rouge1_recall", "human")
         assert (found.for_these_systems, found.verdict) == ("yes", "undecided")
+
+
+def alike_systems(systems, noises):
+    """No system is better than another, so no ranking can pass. `m` has each system's noise."""
+    random = np.random.default_rng(0)
+    return [
+        {"id": item, "system": f"s{system}", "judge": z, "m": z + noise * random.normal()}
+        | {"other": random.normal()}
+        for item, z in enumerate(random.normal(size=300).tolist())
+        for system, noise in zip(range(systems), noises, strict=True)
+    ]
+
+
+def test_the_recommendation_rests_on_the_answer_that_is_required():
+    options = {"metric": ["other", "m"], "draws": 200}
+    rows = alike_systems(5, [0.1] * 5)
+    [usual] = judgekit.agree(rows, **options).recommendations
+    [asked] = judgekit.agree(rows, require="for_these_systems", **options).recommendations
+    assert (usual.metric, usual.based_on) == (None, "verdict")
+    assert (asked.metric, asked.based_on) == ("m", "for_these_systems")
+    assert asked.reason.startswith("Use m: it alone is shown to stand in for the judge on these")
+
+
+def test_a_table_says_when_a_correlation_is_that_of_one_system(cli, tmp_path):
+    write_jsonl(tmp_path / "rows.jsonl", alike_systems(3, [0.1, 0.1, 1.4]))
+    command = "agree", "rows.jsonl", "--draws", 200, "--metric", "m"
+    assert "Does it agree on s2?" in cli(*command).stdout
+    assert (
+        "* On the system where the metric does worst" in cli(*command, "--metric", "other").stdout
+    )
+
+
+def test_an_interval_that_nearly_clears_its_threshold_still_takes_a_tenth_more_inputs():
+    rows = alike_systems(1, [0.5])
+    low = verdict(rows).for_these_systems_checks[0].low
+    found = verdict(rows, min_correlation=low + 1e-5)
+    assert (found.for_these_systems, found.for_these_systems_more_inputs) == ("undecided", 30)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from judgekit.agreement.intervals import Codes
-from judgekit.agreement.precision import FIRST_ROUND
+from judgekit.agreement.paired import counted
+from judgekit.agreement.precision import FIRST_ROUND, Proxy
 from judgekit.commands.score.proxy import check_proxy, with_proxy
 from judgekit.commands.score.rounds import Rounds, drawn_rows, marked, open_rows
 from judgekit.commands.score.work import Work
@@ -31,11 +32,10 @@ from judgekit.runs.judge_sample import (
     populations,
     proxy_of,
 )
-from judgekit.runs.task_rows import TaskRows
 
 _CEILING_NOTE = (
-    "This is the cost of judging every answer, which is the most that --precision can cost. "
-    "How early it stops depends on the verdicts."
+    "This is the cost of judging every answer once. It is the most that --precision can cost, "
+    "unless unreadable verdicts must be asked for again. --max-cost sets a firm limit."
 )
 
 
@@ -71,15 +71,21 @@ class Judging:
         label, method = f"{judge.name} {task}", self._method
         if self.dry_run:
             table = _with_stand_in_answers(table)
-            self._note(_CEILING_NOTE if method == PRECISION else None)
+            if method == PRECISION:
+                self._note(_CEILING_NOTE)
         if method is None or self.dry_run:
             return _grade(judge, table, label, self._fixed_sample(table, judge.name))
         name = self.work.proxy or DEFAULT_PROXY[method]
         rows = with_proxy(self.work, task, table, name)
+        proxy = proxy_of(rows, name)
         sampling = Sampling(method, name if has_proxy(rows, name) else None)
-        if self.options.precision:
-            judged, saved = self._in_rounds(judge, rows, sampling.proxy, self.options.precision)
+        if self.work.proxy and not proxy.is_of_use:
+            self._note(f"--proxy {name} has no effect on {task}, as it tells no two answers apart.")
+        if precision := self.options.precision:
+            judged, saved = self._in_rounds(judge, rows.table, task, proxy, precision)
             by_system = {system: replace(sampling, calls_saved=n) for system, n in saved.items()}
+            if any(saved.values()) and proxy.is_of_use:
+                judged.notes[-1] += f" {name} stands in for the unjudged answers."
         else:
             sample = self._fixed_sample(table, judge.name)
             judged = _grade(judge, table, label, sample)
@@ -87,9 +93,6 @@ class Judging:
         self.work.sampling.setdefault(task, {}).update(
             {(system, one): own for system, own in by_system.items() for one in judge.signatures()}
         )
-        values = proxy_of(rows, name).values if self.work.proxy else None
-        if values is not None and len(np.unique(values[~np.isnan(values)])) < 2:
-            self._note(f"--proxy {name} has no effect on {task}, as it tells no two answers apart.")
         return replace(judged, columns=rows.table.columns | judged.columns)
 
     def _places(self, table: Table) -> Codes:
@@ -109,26 +112,24 @@ class Judging:
         return sample | ~answered(table)
 
     def _in_rounds(
-        self, judge: Judge, rows: TaskRows, proxy: str | None, precision: float
+        self, judge: Judge, table: Table, task: str, proxy: Proxy, precision: float
     ) -> tuple[Judged, dict[str, int]]:
-        table, task = rows.table, rows.info.name
-        rounds = Rounds(judge, table, f"{judge.name} {task}")
+        """With the calls that each system has saved. If there are any, the last note says so."""
         earlier = self._earlier_verdicts(table, judge.name)
-        rounds.read_again(np.flatnonzero([score is not None for score in earlier.get(judge.name)]))
-        systems = populations(table, self._places(table), proxy_of(rows, proxy))
+        judged_before = np.flatnonzero([score is not None for score in earlier.get(judge.name)])
+        rounds = Rounds(judge, table, f"{judge.name} {task}", judged_before)
+        systems = populations(table, self._places(table), proxy)
         drawn = drawn_rows(earlier, judge.name)
         judged = rounds.run(systems, precision, drawn, in_batches=self.in_batches)
+        if not rounds.reached_precision:  # The calls that are still to be made are not saved.
+            return judged, dict.fromkeys(table["system"], 0)
         calls, saved = rounds.calls()
         total, whose = sum(saved.values()), "" if judge.name == "judge" else f" for {judge.name}"
-        note = (
-            f"{task}: --precision saved {total:,} of the {calls:,} calls "
+        judged.notes.append(
+            f"{task}: --precision saved {total:,} of the {counted(calls, 'call')} "
             f"({total / max(calls, 1):.0%}) that judging every distinct answer takes{whose}."
         )
-        if total:
-            note += f" {proxy} stands in for the unjudged answers." if proxy else ""
-        # A run that was stopped has not saved the calls that it has yet to make.
-        notes = judged.notes if judged.temporary else [*judged.notes, note]
-        return replace(judged, notes=notes), saved
+        return judged, saved
 
     def _earlier_verdicts(self, table: Table, judge: str) -> Table:
         """For each row, the score and the failure that the run had before this command."""
@@ -145,8 +146,8 @@ class Judging:
             return read_run(self.resumes).table if self.resumes else None
         return None
 
-    def _note(self, note: str | None) -> None:
-        if note and note not in self.work.notes:
+    def _note(self, note: str) -> None:
+        if note not in self.work.notes:
             self.work.notes.append(note)
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from judgekit.agreement.intervals import Codes, Floats
-from judgekit.agreement.precision import Population, judge_in_rounds
+from judgekit.agreement.paired import counted
+from judgekit.agreement.precision import FIRST_ROUND, Population, judge_in_rounds
 from judgekit.core.table import Table
 from judgekit.core.terminal import tell
 from judgekit.judge.asking import PATIENT_ATTEMPTS, USUAL_ATTEMPTS, Judgement
@@ -45,7 +46,7 @@ def marked(table: Table, judge: str, sample: Mask) -> list[str | None]:
 
 
 class Rounds:
-    def __init__(self, judge: Judge, table: Table, label: str) -> None:
+    def __init__(self, judge: Judge, table: Table, label: str, judged_before: Codes) -> None:
         judge.check(table)
         self.judge, self.label = judge, label
         self.table = Table(table.columns | {n: [*table.get(n)] for n in judge.columns()})
@@ -54,11 +55,10 @@ class Rounds:
         self._asked: dict[str, list[Judgement]] = {member.name: [] for member in judge.members}
         self._temporary = self._rounds = 0
         self._shown = math.inf
+        self.reached_precision = False
         self._grade(np.flatnonzero(~answered(table)))
-
-    def read_again(self, rows: Codes) -> None:
-        """These rows had a verdict before, so the run holds the replies, however many it took."""
-        self._grade(rows, PATIENT_ATTEMPTS)
+        # The run holds the replies behind these verdicts, however many attempts they took.
+        self._grade(judged_before, PATIENT_ATTEMPTS)
 
     def run(
         self, systems: dict[str, Population], precision: float, drawn: Mask, *, in_batches: bool
@@ -70,7 +70,10 @@ class Rounds:
             half_widths.update(zip(systems, found, strict=True))
             widest = max(found)
             if in_batches or widest <= precision or widest < NARROWING_TO_SHOW * self._shown:
-                self._show(half_widths)
+                self._shown = widest
+                verdicts = counted(int(np.count_nonzero(~np.isnan(self._scores))), "verdict")
+                widths = (f"{one} ±{min(half, 1):.3f}" for one, half in half_widths.items())
+                tell(f"{self.label}, after {verdicts}: {', '.join(widths)}")
 
         # The systems take turns, so that a round that is stopped has served them all alike.
         turn = np.zeros(len(self.table))
@@ -87,7 +90,8 @@ class Rounds:
         called = drawn_rows(self.table, name)
         for system, size in zip(each, sizes, strict=True):
             # If even the first round was stopped, its first items are still a random sample.
-            self.sample[system.first(size or system.leading(called))] = True
+            started = system.leading(called) or min(FIRST_ROUND, system.items)
+            self.sample[system.first(size or started)] = True
         self.table.columns[f"{name}_failure"] = marked(self.table, name, self.sample)
         notes = self.judge.notes(self.table, self._asked)
         if wide := [system for system, half in half_widths.items() if half > precision]:
@@ -95,6 +99,7 @@ class Rounds:
                 f"{self.label}: judging ended before these were within ±{precision:g}: "
                 f"{', '.join(wide)}. Their intervals are those of the answers judged so far."
             )
+        self.reached_precision = not (wide or self._temporary)
         return Judged({n: self.table[n] for n in self.judge.columns()}, notes, self._temporary)
 
     def _round(self, rows: Codes) -> Floats | None:
@@ -126,11 +131,6 @@ class Rounds:
         for member, judgements in judged.asked.items():
             self._asked[member] += [one for one in judgements if one.failure != "no answer"]
         return judged.columns[f"{self.judge.name}_failure"]
-
-    def _show(self, half_widths: dict[str, float]) -> None:
-        self._shown = max(half_widths.values())
-        widths = ", ".join(f"{name} ±{min(half, 1):.3f}" for name, half in half_widths.items())
-        tell(f"{self.label}, {np.count_nonzero(~np.isnan(self._scores)):,} answers: {widths}")
 
     def calls(self) -> tuple[int, dict[str, int]]:
         """The calls that judging every row takes, and how many of them each system has saved.

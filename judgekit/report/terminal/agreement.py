@@ -89,6 +89,15 @@ def _needed(check: Check) -> str:
     return f"{'≥' if check.good_side == 'above' else '≤'} {check.threshold:g}"
 
 
+def _is_of_one_system(check: Check) -> bool:
+    return check.name == "within_systems" and check.system is not None
+
+
+def _question(check: Check) -> str:
+    own = f"Does it agree on {check.system}?"
+    return own if _is_of_one_system(check) else _QUESTIONS[check.name]
+
+
 def _figures(check: Check) -> str:
     return interval(check, digits_to_tell(check.threshold, check.low, check.high))
 
@@ -102,10 +111,7 @@ def _scope(found: Agreement) -> list[str]:
 def _show_single(found: Agreement, console: Console) -> None:
     first, *others = found.conclusions
     _show_conclusion(first, console)
-    rows = [
-        (_QUESTIONS[check.name], check.status, _figures(check), _needed(check))
-        for check in first.checks
-    ]
+    rows = [(_question(one), one.status, _figures(one), _needed(one)) for one in first.checks]
     console.print()
     console.print(make_table(("check", "result", "value [95%]", "needs"), rows, text_columns=2))
     for other in others:
@@ -128,22 +134,23 @@ def _show_choice(
     choice: Recommendation, ranked: list[Agreement], console: Console, details: bool
 ) -> None:
     console.print(plain(choice.reason, "bold"), "", sep="\n")
-    # The columns are those of the question that the choice rests on.
-    answers = [
-        next(one for one in found.conclusions if one.question == choice.based_on)
-        for found in ranked
-    ]
+    answers = [found.answer(choice.based_on) for found in ranked]
     checks = {check.name: check for answer in answers for check in answer.checks}
     headers = [f"{_HEADINGS.get(name, name)} {_needed(check)}" for name, check in checks.items()]
     rows = []
     for found, answer in zip(ranked, answers, strict=True):
-        cells = {one.name: f"{number(one.value, 2)} {one.status}" for one in answer.checks}
+        cells = {
+            one.name: f"{number(one.value, 2)}{'*' * _is_of_one_system(one)} {one.status}"
+            for one in answer.checks
+        }
         rows.append([found.metric, answer.verdict, *(cells.get(name, "") for name in checks)])
     console.print(make_table(["metric", _SCOPES[choice.based_on], *headers], rows, text_columns=2))
+    if any(_is_of_one_system(check) for answer in answers for check in answer.checks):
+        console.print(plain("* On the system where the metric does worst.", "dim"))
     explained = ranked if details else ranked[:METRICS_EXPLAINED]
     for found in explained:
         console.print()
-        _show_conclusion(found.headline, console)
+        _show_conclusion(found.answer(choice.based_on), console)
     console.print()
     names = {found.metric for found in explained}
     for gap in choice.differences:
@@ -152,9 +159,8 @@ def _show_choice(
             verb = "beats" if clear else "is not shown to beat"
             test = "p" if len(choice.differences) == 1 else "adjusted p"
             line = f"{gap.better} {verb} {gap.worse} on single answers: its correlation is"
-            console.print(
-                plain(f"{line} {interval(gap, 2)} higher ({test} {p_value(gap.p_value)}).")
-            )
+            line += f" {interval(gap, 2)} higher ({test} {p_value(gap.p_value)})."
+            console.print(plain(line))
     sentences = dict.fromkeys(sentence for found in ranked for sentence in _scope(found))
     console.print(plain(" ".join(sentences), "dim"))
 

@@ -124,10 +124,36 @@ def test_a_stopped_run_has_honest_intervals_and_ends_as_if_it_had_not_stopped(se
     assert stopped.usage.cost_usd <= 14
     assert "judging ended before these were within ±0.07: a, b" in " ".join(stopped.notes)
     assert_within(stopped, rows, 0.3)
+    assert [score.calls_saved for score in judged(stopped).values()] == [0, 0]
     assert all(s.missing == 0 and s.high - s.low > 0.14 for s in judged(stopped).values())
     finished, calls = served.score(rows, precision=0.07), len(served.requests)
     assert calls == len(verdicts())
     assert judged(finished) == judged(served.score(rows, precision=0.07, out="at once"))
+
+
+@pytest.mark.parametrize("sampling", [{}, {"precision": 0.1}, {"judge_sample": 20}])
+@pytest.mark.parametrize("stop", [{"price": "server/j=1,1", "max_cost": 1e-9}, {}])
+def test_a_run_stopped_before_any_verdict_has_a_null_score_and_can_go_on(served, sampling, stop):
+    rows, served.respond = answers(40), lambda body: Error(401)
+    stopped = served.score(rows, **sampling, **stop)
+    assert [(s.value, s.n) for s in judged(stopped).values()] == [(None, 0)] * 2
+    assert not any(score.calls_saved for score in judged(stopped).values())
+    assert "stands in" not in str(stopped.notes)
+    assert ("0 of 80 answers were judged." in str(stopped.notes)) == ("judge_sample" in sampling)
+    served.respond = fair
+    assert judged(served.score(rows, **sampling)) == judged(served.score(rows, **sampling, out="b"))
+
+
+def test_a_judge_that_is_given_up_has_saved_nothing(served):
+    served.respond = lambda body: "Hm."
+    result = served.score(answers(100, [("a", 0.4)]), precision=0.1, judge_attempts=1)
+    assert (judged(result)["a"].calls_saved, "saved" in str(result.notes)) == (0, False)
+
+
+@pytest.mark.parametrize("sampling", [{"precision": 0.3}, {"judge_sample": 10}])
+def test_a_constant_proxy_is_not_said_to_stand_in(served, sampling):
+    notes = served.score([r | {"same": 1} for r in answers(40)], proxy="same", **sampling).notes
+    assert "--proxy same has no effect" in str(notes) and "stands in" not in str(notes)
 
 
 def test_a_first_round_that_is_stopped_gives_every_system_an_estimate(served):
@@ -215,7 +241,7 @@ def test_a_models_first_answer_is_part_of_the_sample_and_a_dry_run_gives_the_mos
     options |= {"judge": "server/judge", "precision": 0.1, **server.urls}
     dry = judgekit.score(**options, dry_run=True)
     assert (dry.usage.requests, server.requests) == (400, [])
-    assert "the most that --precision can cost" in " ".join(dry.notes)
+    assert "the most that --precision can cost, unless unreadable verdicts" in " ".join(dry.notes)
     [score] = judged(judgekit.score(**options)).values()
     assert server.asked().count("judge") == score.n < 60
 
