@@ -68,6 +68,7 @@ def _required(options: AgreeOptions) -> Question | None:
 
 def declare_metrics(rows: TaskRows, own: list[Metric], lower_is_better: Sequence[str]) -> None:
     declared = {metric.name: metric for metric in own}
+    rows.signatures = {name: old for name, old in rows.signatures.items() if name not in declared}
     for name in lower_is_better:
         if name not in built_in_metrics() and (name in (*declared, "human") or rows.has(name)):
             metric = declared.get(name, Metric.of_column(name))
