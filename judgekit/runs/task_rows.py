@@ -124,7 +124,7 @@ class TaskRows:
         for name in set(names) & self.table.columns.keys() - self.values.keys():
             # A run holds each row's chrf, though the corpus score must be computed from the texts.
             is_stored = "metric" in self.signatures.get(name, ()) and name not in self._measured
-            if is_stored and self._has_every_system(name):
+            if is_stored and name in built_in_metrics() and self._has_every_system(name):
                 self.values[name] = self.table.numbers(name)
         for name, measured in self.measure([n for n in names if n not in self.values]).items():
             if measured.per_row is None:
