@@ -43,7 +43,9 @@ def make_table(
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    return "undefined" if value is None else f"{value:.{digits}f}"
+    if value is None:
+        return "undefined"
+    return f"{value:.{digits}f}" if abs(value) < 1e9 else f"{value:.{digits}e}"
 
 
 def with_interval(
@@ -51,7 +53,7 @@ def with_interval(
 ) -> str:
     if value is None or low is None or high is None:
         return number(value, digits)
-    return f"{value:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
+    return f"{number(value, digits)} [{number(low, digits)}, {number(high, digits)}]"
 
 
 def interval(estimate: Estimate, digits: int = 3) -> str:

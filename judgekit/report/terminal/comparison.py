@@ -87,7 +87,7 @@ def _show_with_footnote(table: TextTable, console: Console) -> None:
 def _show_changes(changes: Sequence[ChangedItem], console: Console) -> None:
     for (task, baseline, system), own in groupby(changes, lambda c: (c.task, c.baseline, c.system)):
         items = list(own)
-        has_answers = any(one.answer_after is not None for one in items)
+        has_answers = any(one.answer_before or one.answer_after for one in items)
         rows = [
             [
                 item_name(one.id, one.data_id),
