@@ -1,6 +1,9 @@
 """Whether a reply is an answer. It is judged from what is stored, so old replies are judged too."""
 
 import math
+from collections.abc import Iterable
+from functools import lru_cache
+from heapq import nsmallest
 from typing import Literal
 
 from judgekit.core.final_text import final_text, has_reasoning
@@ -12,29 +15,34 @@ from judgekit.models.spec import TOKEN_LIMITS
 Ending = Literal["finished", "cut_off", "filtered", "broken", "doubtful"]
 """A `doubtful` reply may be a passing fault. It counts as finished if it comes again and again."""
 
-_FEWEST_KEPT = 250
-"""No server cuts a prompt to fewer tokens than this."""
-
 
 def ending(reply: Json) -> Ending:
     reason = str(reply.get("finish_reason") or "")
-    native = str(reply.get("native_finish_reason") or reason)
-    if any(map(phrases.ENDED_BY_FILTER.search, (reason, native))):
-        return "filtered"
-    if any(map(phrases.ENDED_BY_LIMIT.search, (reason, native))):
-        return "cut_off"
-    if any(map(phrases.ENDED_BY_FAULT.search, (reason, native))):
-        return "broken"
+    stated = stated_ending(reason, str(reply.get("native_finish_reason") or ""))
+    if stated not in ("finished", "doubtful"):
+        return stated
     if _used_whole_limit(reply):
         return "cut_off"
-    if is_blank(reply) and not reply.get("completion_tokens"):
+    if not reply.get("completion_tokens") and is_blank(reply):
         if not reason or reply.get("prompt_tokens") == 0:
             return "broken"
         # A stop string can end a reply before its first token.
-        is_doubtful = not reply.get("sent", {}).get("stop")
-    else:
-        is_doubtful = bool(native) and not phrases.ENDED_NORMALLY.search(native)
-    return "doubtful" if is_doubtful and not reply.get("confirmed") else "finished"
+        is_counted = "completion_tokens" in reply and not reply.get("sent", {}).get("stop")
+        stated = "doubtful" if is_counted else stated
+    return "finished" if reply.get("confirmed") else stated
+
+
+@lru_cache(maxsize=256)
+def stated_ending(*reasons: str) -> Ending:
+    """What the finish reasons alone say. The last one is the provider's own."""
+    given = list(filter(None, reasons))
+    if any(map(phrases.ENDED_BY_FILTER.search, given)):
+        return "filtered"
+    if any(map(phrases.ENDED_BY_LIMIT.search, given)):
+        return "cut_off"
+    if any(map(phrases.ENDED_BY_FAULT.search, given)):
+        return "broken"
+    return "finished" if all(map(phrases.ENDED_NORMALLY.search, given[-1:])) else "doubtful"
 
 
 def finish_reason(reply: Json) -> str | None:
@@ -68,18 +76,30 @@ def ran_out_while_reasoning(reply: Json, request: Json) -> bool:
     return is_unclosed or (ending(reply) == "cut_off" and shows_reasoning(reply, request))
 
 
-def was_prompt_cut(reply: Json, request: Json, model: str) -> bool:
-    """Whether the server read fewer tokens than any tokeniser would make of the prompt."""
+def was_prompt_cut(
+    reply: Json, request: Json, model: str, others: Iterable[tuple[Json, Json]]
+) -> bool:
+    """Whether the server read too few tokens. `others` are its other replies and requests."""
     read = reply.get("prompt_tokens", 0)
-    if read < _FEWEST_KEPT:
+    # A small count that is not a window's size is a placeholder, or leaves out cached tokens.
+    if read <= 1000 and not _fills_window(read):
         return False
     fewest = sum(max(len(text.split()), len(text) // 8) for text in texts(request))
     if read < 0.8 * fewest:
         return bool(read < 0.8 * count_tokens(request, model))
-    # A smaller loss shows when the count is the size of a usual window, give or take its markers.
-    window = 2 ** (read + 4).bit_length() // 2
-    is_at_window = window >= 1024 and read <= window + 8
-    return bool(is_at_window and read < 0.9 * count_tokens(request, model))
+    if read <= 1000 or not _fills_window(read):
+        return False
+    # A thriftier tokeniser can reach that count by chance. Prompts of a like size show its thrift.
+    counts = ((other.get("prompt_tokens", 0), asked) for other, asked in others)
+    whole = (pair for pair in counts if pair[0] > read / 8 and not _fills_window(pair[0]))
+    nearest = nsmallest(5, whole, key=lambda pair: abs(pair[0] - read))
+    thrift = min([1, *(count / count_tokens(asked, model) for count, asked in nearest)])
+    return bool(read < 0.9 * thrift * count_tokens(request, model))
+
+
+def _fills_window(tokens: int) -> bool:
+    """Whether it is a power of two from 256, give or take a few markers."""
+    return tokens >= 252 and tokens <= 2 ** (tokens + 4).bit_length() // 2 + 8
 
 
 def has_lost_probability(reply: Json) -> bool:

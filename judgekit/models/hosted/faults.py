@@ -69,14 +69,13 @@ class CallError(Exception):
             return "transport"
         if status in (400, 403, 422) and phrases.TOO_LONG.search(text):
             return "too_long"
-        return "fatal" if status in _ADVICE or phrases.NO_CREDIT.search(text) else "refused_request"
+        is_fatal = status in _ADVICE and not phrases.NO_ROUTE.search(text)
+        return "fatal" if is_fatal or phrases.NO_CREDIT.search(text) else "refused_request"
 
     @property
     def is_rate_limit(self) -> bool:
         """Whether calling more slowly will help."""
-        if (
-            self.status == 402
-        ):  # The calls in flight hold the credit, and will give most of it back.
+        if self.status == 402:  # The calls in flight hold credit, and give most of it back.
             return self._names_a_wait or bool(phrases.PASSING_BUDGET.search(self.text))
         return self.status == 429 and not phrases.NO_CREDIT.search(self.text)
 
@@ -84,13 +83,14 @@ class CallError(Exception):
     def _is_spent_for_today(self) -> bool:
         if self.status != 429:
             return False
-        has_no_end = not self._names_a_wait and phrases.DAILY_LIMIT.search(self.text)
+        will_pass = self._names_a_wait or phrases.PASSING_LIMIT.search(self.text)
+        has_no_end = not will_pass and phrases.DAILY_LIMIT.search(self.text)
         return bool(has_no_end or phrases.DAILY_QUOTA_SPENT.search(self.text))
 
     @property
     def advice(self) -> str:
         if self._is_spent_for_today:
-            return "The daily quota is used up. Wait until it is renewed, or raise it"
+            return "The monthly or daily quota is used up. Wait until it is renewed, or raise it"
         if self.retry_after > LONGEST_WAIT:
             return f"Wait {self.retry_after / 60:.0f} minutes"
         return _ADVICE.get(self.status or 0, "Add credit or raise the account's limit")

@@ -31,7 +31,7 @@ class Original:
         return response if response.keys() & {"choices", "error"} else None
 
     def correct(self, translated: Json) -> Json:
-        """Put back the provider's own finish reason, and content that came as parts."""
+        """Put back the provider's own finish reason, error and content, and its lack of counts."""
         response = self._parsed()
         with suppress(LookupError, TypeError, AttributeError):
             choice = translated["choices"][0]
@@ -40,6 +40,9 @@ class Original:
                     choice["native_finish_reason"] = reason
                 return translated
             sent = response["choices"][0]
+            choice["error"] = sent.get("error")
+            if (response.get("usage") or {}).get("completion_tokens") is None:
+                translated["usage"] = response.get("usage")
             if not sent.get("finish_reason"):
                 choice["finish_reason"] = None
             if isinstance(sent["message"].get("content"), list):

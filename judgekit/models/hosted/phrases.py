@@ -20,22 +20,24 @@ ENDED_BY_FAULT = _any_of(
     "error|abort|fail|malformed|cancel|interrupt|time.?out|incomplete|unfinished",
     "insufficient|resource|overload|unavailable|disconnect|preempt",
 )
-ENDED_NORMALLY = _any_of("stop|eos|^end|complete|finish(ed)?$|done|normal|tool|function")
+ENDED_NORMALLY = _any_of("stop|eos|^eot|^end|complete|finish(ed)?$|done|normal|tool|function")
 
 # What an error says of the account.
 NO_CREDIT = _any_of(
-    "insufficient_quota|credit.balance|usage.limit|spend.limit", "billing_(hard|not|error)"
+    "insufficient.(quota|balance|credit|fund)|credit.balance|usage.limit|spend(ing)?.limit",
+    "billing_(hard|not|error)|exceeded_current_quota",
 )
 NO_SIGN_IN = _any_of(
     "missing credentials|unable to locate credentials|credentials were not found",
     "api_key client option must be set",
 )
-DAILY_LIMIT = _any_of(r"per.?day|\bdaily")
+DAILY_LIMIT = _any_of(r"(per|by|/).?(day|month)|\b(dai|month)ly")
+PASSING_LIMIT = _any_of("(per|/).?(min|sec)")
 DAILY_QUOTA_SPENT = _any_of(r"quota_?id\W+[\w-]*PerDay")
 """Gemini names a wait of some seconds even then, and the wait does not help."""
 PASSING_BUDGET = _any_of("in.flight")
 WAIT = _any_of(
-    r"(?:retry.?delay|(?:retry|try again).(?:in|after))\W+"
+    r"(?:retry.?delay|wait|(?:retry|try again).(?:in|after))\W+"
     r"((?:\d+(?:\.\d+)? ?(?:ms|[hms])[a-z]* ?)+)"
 )
 
@@ -53,6 +55,8 @@ WINDOW = _any_of(
     r"(?:maximum context length is|max_model_len=(?:max_total_tokens=)?|max_new_tokens. must be <=)"
     r" ?(\d+)"
 )
+NO_ROUTE = _any_of("requested parameters")
+"""A gateway's 404 when none of its providers takes all of the parameters."""
 ABOUT_SIZE = _any_of(r"token|length|too (large|long|big)|exceed|\b\d{4,6}\b")
 OUTPUT_LIMIT_MET = _any_of("(max_tokens|output limit) (was|is|has been) reached")
 """The model ran, and its reasoning used up the limit. OpenAI can report that as an error."""

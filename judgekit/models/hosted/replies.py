@@ -1,6 +1,7 @@
 """From stored replies to answers. A stored reply that is not an answer is asked for again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import cast
 
 from judgekit.core.final_text import extract_answer
 from judgekit.models.entries import Json, request_key
@@ -13,6 +14,7 @@ Ask = Callable[[Sequence[Json]], list[Json | Failure]]
 
 AGAIN = "asked_again"
 """A field of the request that is never sent. It gives the new reply a key beside the old one's."""
+_PROMPT_CUT = "answered a prompt that the server had cut short"
 
 
 class Replies:
@@ -31,64 +33,65 @@ class Replies:
     def usable(self, requests: Sequence[Json], ask: Ask) -> list[Json | Failure]:
         """For each request, the first stored reply that can be used, or else a new one."""
         asked, outcomes = list(requests), ask(requests)
-        faults = dict.fromkeys(range(len(asked)), "")
-        while faults := self._faults({at: (outcomes[at], asked[at]) for at in faults}):
+        waiting: Collection[int] = range(len(asked))
+        while True:
+            cut = self._cut_prompts(outcomes, asked)
+            faults = {
+                at: fault
+                for at in waiting
+                if (fault := self._fault(outcomes[at], asked[at], at in cut))
+                and request_key({}, asked[at]) not in self._new
+            }
+            if not faults:
+                return [self._unless_missing(each, at in cut) for at, each in enumerate(outcomes)]
             for at in faults:
+                self._dialect.learn_from_reply(cast(Json, outcomes[at]), asked[at])
                 asked[at] = asked[at] | {AGAIN: asked[at].get(AGAIN, 0) + 1}
             for at, new in zip(faults, ask([asked[at] for at in faults]), strict=True):
-                outcomes[at] = self._in_place_of(outcomes[at], new, faults[at], asked[at])
-        return [self._unless_missing(*pair) for pair in zip(outcomes, asked, strict=True)]
+                outcomes[at] = self._in_place_of(cast(Json, outcomes[at]), new, faults[at])
+            waiting = faults
 
-    def _faults(self, replies: dict[int, tuple[Json | Failure, Json]]) -> dict[int, str]:
-        """What is wrong with each reply that an earlier command stored and that cannot be used."""
-        faults = {}
-        for at, (stored, request) in replies.items():
-            if isinstance(stored, Failure) or not (fault := self._fault(stored, request)):
-                continue
-            if request_key({}, request) not in self._new:
-                self._dialect.learn_from_reply(stored, request)
-                faults[at] = fault
-        return faults
+    def _cut_prompts(self, outcomes: list[Json | Failure], asked: list[Json]) -> set[int]:
+        read = {at: (each, asked[at]) for at, each in enumerate(outcomes) if isinstance(each, dict)}
+        return {
+            at
+            for at, pair in read.items()
+            if self._may_cut and endings.was_prompt_cut(*pair, self._name, read.values())
+        }
 
-    def _fault(self, stored: Json, request: Json) -> str | None:
-        ending = endings.ending(stored)
-        if ending == "filtered":
+    def _fault(self, stored: Json | Failure, request: Json, is_prompt_cut: bool) -> str | None:
+        """Why a reply cannot be used, if asking again may bring a better one."""
+        if isinstance(stored, Failure) or (ending := endings.ending(stored)) == "filtered":
             return None
         if ending in ("broken", "doubtful") and endings.is_blank(stored):
             return "were empty"
         if ending == "broken":
             return "were broken off"
-        if self._is_prompt_cut(stored, request):
-            return "answered a prompt that the server had cut short"
+        if is_prompt_cut:
+            return _PROMPT_CUT
         is_marked_finished = ending == "cut_off" and stored.get("finish_reason") == "stop"
         had_no_room = is_marked_finished and self._dialect.can_add_room(stored)
         if had_no_room and endings.ran_out_while_reasoning(stored, request):
             return "were cut off while the model was reasoning"
         return "hold wrong log-probabilities" if endings.has_lost_probability(stored) else None
 
-    def _in_place_of(
-        self, old: Json | Failure, new: Json | Failure, fault: str, request: Json
-    ) -> Json | Failure:
-        assert not isinstance(old, Failure)
+    def _in_place_of(self, old: Json, new: Json | Failure, fault: str) -> Json | Failure:
         problem = f"Some stored replies of {self._name} {fault}"
         if not (isinstance(new, Failure) and self._session.options.offline):
             self._session.note(f"{problem}, so they are asked for again.")
             return new
         self._session.note(f"{problem}, and --offline cannot ask again.")
-        if endings.ending(old) == "doubtful":
-            return old | {"confirmed": True}
-        return self._unless_missing(old, request) if self._is_prompt_cut(old, request) else new
+        if fault == _PROMPT_CUT:
+            return self._unless_missing(old, is_prompt_cut=True)
+        return old | {"confirmed": True} if endings.ending(old) == "doubtful" else new
 
-    def _is_prompt_cut(self, stored: Json, request: Json) -> bool:
-        return self._may_cut and endings.was_prompt_cut(stored, request, self._name)
-
-    def _unless_missing(self, stored: Json | Failure, request: Json) -> Json | Failure:
+    def _unless_missing(self, stored: Json | Failure, is_prompt_cut: bool) -> Json | Failure:
         if isinstance(stored, Failure):
             return stored
         if endings.ending(stored) == "filtered":
             why = stored.get("refusal") or f"Its finish reason is {endings.finish_reason(stored)}."
             return Failure("filtered", f"The provider's content filter stopped the reply. {why}")
-        if self._is_prompt_cut(stored, request):
+        if is_prompt_cut:
             self._session.note(
                 f"The server of {self._name} cut some prompts short without an error, so those "
                 "rows are missing. Give it a larger window (for Ollama, set "

@@ -57,9 +57,8 @@ def read_response(response: Json, request: Json) -> Json:
     except (LookupError, TypeError, AttributeError):
         raise CallError(None, f"The response is not a completion: {str(response)[:200]}") from None
     reply = {name: value for name, value in fields.items() if value is not None}
-    ended = reply | _read_ending(choice)
-    if "echo" in request:  # Only the prompt matters, so its one new token may be empty.
-        ended["text"] = "echo"
+    # Of an echo only the prompt matters, so its one new token may be empty.
+    ended = _read_ending(choice) | {"text": "echo"} if "echo" in request else reply
     if endings.ending(ended) == "broken":
         reason = endings.finish_reason(ended)
         is_empty = endings.is_blank(ended) and reason in (None, "stop")
@@ -97,25 +96,33 @@ def _read_ending(choice: Json) -> Json:
     """litellm and OpenRouter report many endings as "stop", and keep the true one apart."""
     reason = choice.get("finish_reason")
     native = ((choice.get("provider_specific_fields") or {}) | choice).get("native_finish_reason")
-    says_more = native and endings.ending({"finish_reason": native, "text": "any"}) != (
-        endings.ending({"finish_reason": reason, "text": "any"})
-    )
+    stated = endings.stated_ending
+    says_more = native and stated(str(native)) != stated(str(reason or ""))
     return {"finish_reason": reason, "native_finish_reason": native if says_more else None}
 
 
 def _read_usage(usage: Json) -> Json:
-    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
-    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    details = (usage.get(f"{part}_tokens_details") or {} for part in ("prompt", "completion"))
+    counts = {
+        name: int(count)
+        for part in (*details, usage)
+        for name, count in part.items()
+        if isinstance(count, int | float) and count >= 0
+    }
+    read, written = counts.get("prompt_tokens"), counts.get("completion_tokens")
+    writes = counts.get("cache_write_tokens") or counts.get("cache_creation_input_tokens", 0)
+    reads = counts.get("cached_tokens") or counts.get("cache_read_input_tokens", 0)
+    reasoning = counts.get("reasoning_tokens", 0)
     if read and written is not None:
-        # Some services bill reasoning but leave it out of `completion_tokens`.
-        apart = reasoning if reasoning and reasoning > written else 0
-        written = max(written + apart, (usage.get("total_tokens") or 0) - read)
-    cached = (usage.get("prompt_tokens_details") or {}).get("cache_write_tokens")
+        # A part that is larger than its whole was counted apart, and is billed all the same.
+        read += reads + writes if reads + writes > read else 0
+        written += reasoning if reasoning > written else 0
+        written = max(written, counts.get("total_tokens", 0) - read)
     return {
         "prompt_tokens": read,
         "completion_tokens": written,
-        "reasoning_tokens": reasoning,
-        "cache_write_tokens": cached or usage.get("cache_creation_input_tokens") or None,
+        "reasoning_tokens": counts.get("reasoning_tokens"),
+        "cache_write_tokens": writes or None,
     }
 
 
