@@ -31,7 +31,8 @@ class Claims(Database):
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> Self:
-        self._remove_lapsed()
+        with self._opened() as rows:
+            rows.expire()
         self._renewer.start()
         return self
 
@@ -61,17 +62,13 @@ class Claims(Database):
         with self._lock:
             self._held.discard(name)
 
-    def _remove_lapsed(self) -> None:
-        with self._lock, self._opened() as rows:
-            rows.expire()
-
     def _keep_renewing(self) -> None:
         while not self._leaving.wait(LAPSE / 6):
-            with suppress(OSError, InputError):  # The next claim reports a database that fails.
-                self._remove_lapsed()
-                with self._lock, self.transaction() as rows:
-                    for name in self._held:
-                        # After a long pause, a claim may have lapsed or passed to another process.
-                        if rows.get(name, self._holder) == self._holder:
-                            rows.set(name, self._holder, LAPSE)
+            # The next claim reports a database that fails.
+            with suppress(OSError, InputError), self._lock, self.transaction() as rows:
+                rows.expire()
+                for name in self._held:
+                    # After a long pause, a claim may have lapsed or passed to another process.
+                    if rows.get(name, self._holder) == self._holder:
+                        rows.set(name, self._holder, LAPSE)
         self.close()

@@ -3,7 +3,6 @@
 from collections import Counter
 from functools import partial
 
-from judgekit.core.errors import InputError
 from judgekit.core.terminal import tell
 from judgekit.models.claims import Claims
 from judgekit.models.entries import Entry, Json, request_key
@@ -18,14 +17,6 @@ from judgekit.models.session import Settle
 from judgekit.models.spec import ModelSpec
 
 LONGEST_POLL = 60.0
-
-
-def check_provider(name: str, provider: str) -> None:
-    if provider not in ("openai", "anthropic"):
-        raise InputError(
-            f"--batch is not supported for {name}, only for openai/NAME and anthropic/NAME. "
-            "Leave it out."
-        )
 
 
 async def call_in_batches(

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -42,9 +43,8 @@ class Caller:
         return FirstRequest(self.name, self.session)
 
     async def call(self, request: Json) -> Json | Failure:
-        if "probe" in request:  # A server may refuse the probe and accept everything else.
-            return await self._call(request)
-        async with self.first.turn():
+        # A server may refuse the probe and accept everything else.
+        async with nullcontext() if "probe" in request else self.first.turn():
             return await self._call(request)
 
     async def _call(self, request: Json) -> Json | Failure:
@@ -105,8 +105,8 @@ class Caller:
             self.dialect.try_simpler(error, request, body)
         if error.status and error.kind != "filtered" and self.dialect.body(request) != body:
             return None
-        if error.kind == "refused_request":
-            self.first.refused(error)
+        if error.kind == "refused_request" and not self.first.is_working:
+            self.first.refusals.append(error)
         self._given_up_in_a_row += error.kind == "transport"
         if error.kind == "fatal" or error.unreachable or self._given_up_in_a_row >= _DEAD_AFTER:
             self.give_up(error)

@@ -14,7 +14,6 @@ from judgekit.models.endpoints import is_loopback, read_key, split_login, split_
 from judgekit.models.entries import Json
 from judgekit.models.hosted import original, phrases
 from judgekit.models.hosted.faults import CallError
-from judgekit.models.hosted.query import query_settings
 
 _NO_KEY = "none"
 _AZURE_SIGN_IN = (
@@ -137,7 +136,7 @@ class LitellmClient:
         """`vouched` names parameters to send although litellm does not list them for the model."""
         self._litellm = litellm = _import_litellm()
         try:
-            self._model, self.provider, _, _ = litellm.get_llm_provider(name, api_base=address)
+            self._model, self.provider, key, _ = litellm.get_llm_provider(name, api_base=address)
         except litellm.BadRequestError:
             raise InputError(
                 f"Unknown model {name!r}. Name it with its provider (openai/gpt-4o-mini), or as "
@@ -145,6 +144,8 @@ class LitellmClient:
             ) from None
         self._name, self._vouched, self._key_variable = name, vouched, key_variable
         address, login = split_login(address)
+        # litellm reads Azure's query itself.
+        address, query = (address, {}) if self.provider == "azure" else split_query(address)
         if address and self.provider == "anthropic":
             address = address.removesuffix("/v1")  # litellm adds /v1/messages.
         self._settings: Json = {"api_base": address, "timeout": timeout, "max_retries": 0}
@@ -157,25 +158,29 @@ class LitellmClient:
             self._settings["api_key"] = read_key(key_variable) or _NO_KEY
         elif (login or (is_loopback(address) and self.provider != "azure")) and self.missing_keys():
             self._settings["api_key"] = _NO_KEY
-        self._settings |= query_settings(self.provider, self._settings)
+        if address and query:
+            from judgekit.models.hosted.query import QueryClient
+
+            key = (
+                self._settings.get("api_key")
+                or key
+                or os.getenv(f"{self.provider.upper()}_API_KEY")
+            )
+            self._settings["client"] = QueryClient(address, query, key or _NO_KEY)
         if self.provider.startswith("cohere"):
             original.listen_to_cohere()
 
     def missing_keys(self) -> list[str]:
         if self._key_variable:
             return _if_unset(self._key_variable)
-        if self.provider == "azure" and "api_key" not in self._settings:
-            litellm = self._litellm
-            in_python = (
-                litellm.api_key or litellm.azure_key or litellm.enable_azure_ad_token_refresh
-            )
-            return (
-                [] if in_python or any(map(os.environ.get, _AZURE_SIGN_IN)) else ["AZURE_API_KEY"]
-            )
+        if "api_key" in self._settings:
+            return []
+        if self.provider == "azure":
+            in_python = ("api_key", "azure_key", "enable_azure_ad_token_refresh")
+            ways = (*map(vars(self._litellm).get, in_python), *map(os.getenv, _AZURE_SIGN_IN))
+            return [] if any(ways) else ["AZURE_API_KEY"]
         # Cloud providers have ways to sign in that litellm's check does not know.
-        if "api_key" in self._settings or self.provider.startswith(
-            ("bedrock", "vertex", "sagemaker", "azure")
-        ):
+        if self.provider.startswith(("bedrock", "vertex", "sagemaker", "azure")):
             return []
         found = self._litellm.validate_environment(self._name)
         missing = [] if found["keys_in_environment"] else found["missing_keys"]

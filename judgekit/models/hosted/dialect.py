@@ -42,6 +42,7 @@ class Dialect:
     def __init__(self, name: str, params: Json, listed: Json, window: int | None) -> None:
         self._name, self._params, self._listed = name, params, listed
         self._window = window
+        self.sets_limit = params.keys().isdisjoint(TOKEN_LIMITS)
         self._limit_name = "max_tokens"
         self._reasons = _reasons(name, params, listed)
         self._settled = _Concessions()
@@ -64,7 +65,7 @@ class Dialect:
             for name, value in self._asked(request, most).items()
             if name.removeprefix("top_") not in left_out
         }
-        if self._sets_limit:
+        if self.sets_limit:
             body[self._limit_name] = self._limit(request, trial.most_output)
         return body | self._params
 
@@ -75,7 +76,7 @@ class Dialect:
             return {"sent": sent}
         # Stop strings are applied to the reply in any case.
         left_out = [name for name in self._asked(request) if name not in (*body, "stop")]
-        has_room = self._sets_limit and output_limit(body) > request["max_tokens"]
+        has_room = self.sets_limit and output_limit(body) > request["max_tokens"]
         return {"sent": sent, "left_out": left_out, "reasoning_room": has_room}
 
     def learn_from_error(self, error: CallError, body: Json) -> None:
@@ -84,7 +85,7 @@ class Dialect:
             return
         if found := phrases.WINDOW.search(error.text):
             self._window = min(self._window or int(found[1]), int(found[1]))
-            if not self._sets_limit and output_limit(body) >= self._window:
+            if not self.sets_limit and output_limit(body) >= self._window:
                 raise self._refusal(next(name for name in TOKEN_LIMITS if name in body), error)
         if error.kind == "too_long":
             return
@@ -105,7 +106,7 @@ class Dialect:
         if "echo" in request or error.kind not in ("refused_request", "too_long"):
             return
         limit = output_limit(body)
-        has_room = self._sets_limit and limit > request["max_tokens"]
+        has_room = self.sets_limit and limit > request["max_tokens"]
         # Temperature and seed change the answer, so they stay unless the error names them.
         suspects = {"stop", "logprobs"} - self._accepted_names
         harmless = [name for name in self._optional(body) if name in suspects]
@@ -128,9 +129,6 @@ class Dialect:
         body = self.body(request)
         return output_limit(body) > output_limit(sent) or "stop" in sent.keys() - body.keys()
 
-    def can_add_room(self, reply: Json) -> bool:
-        return self._sets_limit and not reply.get("reasoning_room")
-
     def accepted(self, body: Json) -> None:
         """Whatever was given up to have this body accepted holds for other prompts too."""
         self._accepted_names |= body.keys()
@@ -146,10 +144,6 @@ class Dialect:
             trial.most_alternatives or settled.most_alternatives,
             max(settled.most_output or 0, trial.most_output or 0) or None,
         )
-
-    @property
-    def _sets_limit(self) -> bool:
-        return self._params.keys().isdisjoint(TOKEN_LIMITS)
 
     def _refusal(self, parameter: str, error: CallError) -> InputError:
         return InputError(

@@ -22,7 +22,7 @@ class FirstRequest:
         self._has_started = False
         self._others_may_start = asyncio.Event()
         self._checking = asyncio.Lock()
-        self._refusals: list[CallError] = []
+        self.refusals: list[CallError] = []
         self.is_working = False
         """Whether the model has accepted a request of this command."""
 
@@ -44,10 +44,6 @@ class FirstRequest:
 
     def let_others_start(self) -> None:
         self._others_may_start.set()
-
-    def refused(self, error: CallError) -> None:
-        if not self.is_working:
-            self._refusals.append(error)
 
     async def check(self, body: Json, send: Callable[[Json], Awaitable[Json]]) -> None:
         """Raise InputError if a refused body is refused with a harmless prompt too."""
@@ -75,11 +71,11 @@ class FirstRequest:
     def _has_refused(self, count: int) -> bool:
         if self._session.ledger.accounts[self._name].cached:
             count = max(count, _REFUSALS_WHEN_RESUMED)
-        return not self.is_working and len(self._refusals) >= count
+        return not self.is_working and len(self.refusals) >= count
 
     def _refuses_everything(self) -> InputError:
         message = (
-            f"{self._name} refused its first request ({self._refusals[0]}). The cause is not in "
+            f"{self._name} refused its first request ({self.refusals[0]}). The cause is not in "
             "that item. Check the model's name, its API base, its key and its parameters."
         )
         self._session.dispatcher.stop(message)

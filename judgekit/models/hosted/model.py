@@ -36,11 +36,8 @@ class HostedModel:
         self.name = name = spec.name
         self._spec, self._session, self._chat = spec, session, spec.chat
         self._options = options = session.options
-        self._provider = (
-            name.partition("/")[0]
-            if "/" in name
-            else self._listed.get("litellm_provider", "openai")
-        )
+        provider, slash, _ = name.partition("/")
+        self._provider = provider if slash else self._listed.get("litellm_provider", "openai")
         self._is_server = self._provider == "server"
         self._params = spec.params
         self._given_price = facts.given_price(name, options)
@@ -56,10 +53,11 @@ class HostedModel:
                 f"{name} needs its server's address, such as http://localhost:8000/v1. Give "
                 "--api-base, or --judge-api-base for a judge."
             )
-        if options.batch:
-            from judgekit.models.hosted.batch import check_provider
-
-            check_provider(name, self._provider)
+        if options.batch and self._provider not in ("openai", "anthropic"):
+            raise InputError(
+                f"--batch is not supported for {name}, only for openai/NAME and anthropic/NAME. "
+                "Leave it out."
+            )
 
     def _endpoint(self) -> str | None:
         """With --offline, the address can be left out if all stored replies came from one."""
@@ -105,7 +103,7 @@ class HostedModel:
         fitting = {
             at: fields
             for at, fields in enumerate(asked)
-            if not self._is_past_window(requests[at], fields)
+            if self._given_window is None or not self._is_past_window(requests[at], fields)
         }
         found = self._replies.usable(list(fitting.values()), lambda some: self._ask(some, label))
         stored = dict(zip(fitting, found, strict=True))
@@ -159,8 +157,6 @@ class HostedModel:
 
     def _is_past_window(self, request: Generation, fields: Json) -> bool:
         """Only --window is trusted for this. A reply that is already stored is still read."""
-        if self._given_window is None:
-            return False
         given = (self._params[name] for name in TOKEN_LIMITS if name in self._params)
         if self.fits(request.prompt, next(given, request.max_tokens)):
             return False
@@ -178,20 +174,16 @@ class HostedModel:
             from judgekit.models.hosted.batch import call_in_batches
 
             where = self._spec, self._provider, self._address, self._identity
-            work = call_in_batches(self._caller, *where, missing, settle)
+            self._session.dispatcher.run(call_in_batches(self._caller, *where, missing, settle))
+            self._caller.first.check_batch(len(missing))
         else:
             from judgekit.models.hosted.workers import call_all
 
-            work = call_all(self._caller, missing, settle)
-        self._session.dispatcher.run(work)
-        if self._options.batch:
-            self._caller.first.check_batch(len(missing))
+            self._session.dispatcher.run(call_all(self._caller, missing, settle))
 
     def _estimate(self, request: Json) -> None:
-        read, most = (
-            facts.count_tokens(request, self.name),
-            output_limit(self._dialect.body(request)),
-        )
+        read = facts.count_tokens(request, self.name)
+        most = output_limit(self._dialect.body(request))
         caches = self._listed.get("supports_prompt_cache_breakpoint") and "claude" not in self.name
         writes = read if caches and read >= _SHORTEST_CACHED_PROMPT else 0
         cost = self._price.cost(read, most, writes, most) if self._price else None

@@ -1,29 +1,29 @@
 """Sending the query string of an API base through litellm, which would add its route after it."""
 
-import os
 from typing import Any
 
-from judgekit.models.endpoints import split_query
-from judgekit.models.entries import Json
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+from openai import AsyncOpenAI
 
 
-def query_settings(provider: str, settings: Json) -> Json:
-    """Changes to litellm's settings: the bare address, and a `client` that adds the query."""
-    address, query = split_query(settings["api_base"])
-    if address is None or not query or provider == "azure":  # litellm reads Azure's query itself.
-        return {}
-    if provider in ("openai", "litellm_proxy"):
-        from openai import AsyncOpenAI
+class QueryClient(AsyncHTTPHandler):  # type: ignore[misc]
+    """For some providers litellm uses its own HTTP client, and for others openai's. It is both."""
 
-        key = settings.get("api_key") or os.environ.get(f"{provider.upper()}_API_KEY") or "none"
-        sdk = AsyncOpenAI(api_key=key, base_url=address, default_query=query, max_retries=0)
-        return {"api_base": address, "client": sdk}
+    def __init__(self, address: str, query: dict[str, str], key: str) -> None:
+        async def add_query(request: Any) -> None:
+            request.url = request.url.copy_merge_params(query)
 
-    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+        self._sdk = AsyncOpenAI(api_key=key, base_url=address, default_query=query, max_retries=0)
+        super().__init__(event_hooks={"request": [add_query]})
 
-    async def add_query(request: Any) -> None:
-        request.url = request.url.copy_merge_params(query)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sdk, name)
 
-    if provider == "anthropic":
-        address = address.removesuffix("/v1")
-    return {"api_base": address, "client": AsyncHTTPHandler(event_hooks={"request": [add_query]})}
+    async def post(self, *arguments: Any, **named: Any) -> Any:
+        """Both have this method, and only openai's takes `cast_to`."""
+        post: Any = self._sdk.post if "cast_to" in named else super().post
+        return await post(*arguments, **named)
+
+    async def close(self) -> None:
+        await self._sdk.close()
+        await self.client.aclose()

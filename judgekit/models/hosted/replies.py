@@ -70,8 +70,8 @@ class Replies:
         if is_prompt_cut:
             return _PROMPT_CUT
         is_marked_finished = ending == "cut_off" and stored.get("finish_reason") == "stop"
-        had_no_room = is_marked_finished and self._dialect.can_add_room(stored)
-        if had_no_room and endings.ran_out_while_reasoning(stored, request):
+        had_no_room = self._dialect.sets_limit and not stored.get("reasoning_room")
+        if is_marked_finished and had_no_room and endings.ran_out_while_reasoning(stored, request):
             return "were cut off while the model was reasoning"
         return "hold wrong log-probabilities" if endings.has_lost_probability(stored) else None
 

@@ -14,7 +14,7 @@ class Gateway(StandIn):
         return await super()._complete(request)
 
 
-@pytest.mark.parametrize("name", [*EVERY_CLIENT, "hosted_vllm/mine"])
+@pytest.mark.parametrize("name", [*EVERY_CLIENT, "hosted_vllm/mine", "cerebras/mine"])
 def test_the_query_is_sent_and_its_key_is_stored_nowhere(name):
     def respond(body):
         return Error(400, f"Bad code {KEY}") if "Question 1" in str(body) else "ok"
