@@ -78,7 +78,7 @@ def main():
             seconds = [taken for taken, _ in timings]
             print(
                 f"{name}: {report.stat().st_size / 1e6:.1f} MB (target: under 15); opens in "
-                f"{median(seconds):.2f} s, at worst {max(seconds):.2f} s (target: 3); "
+                f"{median(seconds):.2f} s, at worst {max(seconds):.2f} s (target: 2); "
                 f"scored and written in {built:.1f} s\n  {timings[0][1]}",
                 flush=True,
             )

@@ -115,8 +115,9 @@ def _score_names(source: Run, rows: TaskRows, metrics: list[str], target: str | 
     )
     names = metrics or [score.metric for score in stored]
     if not names:
+        scores = [name for name in columns if name != "latency"]
         of_other_tools = [name for name in columns if name.startswith(("lm_eval_", "inspect_"))]
-        names = rows.info.metrics + of_other_tools if rows.info.metrics else columns
+        names = rows.info.metrics + of_other_tools if rows.info.metrics else scores
     judges = [name for name in columns if role_of(name) == "judge" and (metrics or not stored)]
     last = [name for name in (target, "judge", *judges, "human") if name in columns]
     is_computed = target and target not in columns and rows.has(target)
@@ -124,11 +125,12 @@ def _score_names(source: Run, rows: TaskRows, metrics: list[str], target: str | 
 
 
 def _slices(source: Run, rows: TaskRows, names: list[str], options: ReportOptions) -> list[Slice]:
-    """By the columns of `--by`, and by those that the runs were scored with."""
+    """By the columns that the runs were scored with, the task's own, and those of `--by`."""
     stored = [s for p in source.parts or [source] for s in p.slices if s.task == rows.info.name]
     is_current = not (source.parts or options.changed("metric", "target", "lower_is_better"))
+    of_task = filter(rows.table.has_values, rows.info.by)
     found = []
-    for column in dict.fromkeys([*(one.column for one in stored), *options.by]):
+    for column in dict.fromkeys([*(one.column for one in stored), *of_task, *options.by]):
         if is_current and (own := [one for one in stored if one.column == column]):
             found += own
         elif column in rows.table:

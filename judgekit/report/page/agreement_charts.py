@@ -97,7 +97,10 @@ def answers_chart(task: Section) -> Markup | None:
     rows = choose_rows(rows)[0] if task.agreement else rows.scored()
     if not len(rows):
         return None
-    metric, target = rows.metric, rows.target
+    units = [task.row_units(name) for name in task.values]
+    metric, target = (
+        u.offset + u.factor * own for u, own in zip(units, (rows.metric, rows.target), strict=True)
+    )
     drawing, x, y = _plane(
         task,
         "{1} against {0}, by answer".format(*task.values),

@@ -29,6 +29,8 @@ class TaskAnswers:
         self.task, self.table = task, task.table
         columns = Table({name: self.table.get(name) for name in task.main_metrics})
         self.scores = {n: self.table.numbers(n) for n in columns.numeric_columns()} | task.values
+        units = {name: task.row_units(name) for name in self.scores}
+        self.shown = {n: u.offset + u.factor * self.scores[n] for n, u in units.items()}
         self.questions = question_codes(self.table)
 
     @cached_property

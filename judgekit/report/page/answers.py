@@ -80,7 +80,7 @@ class _Listing:
                 self._fields(after),
                 int(answers.failed[row]),
                 _shown(answers.gaps[row]),
-                *(_shown(own[row], failures[name]) for name, own in answers.scores.items()),
+                *(_shown(own[row], failures[name]) for name, own in answers.shown.items()),
             ]
         )
         self._unweighed.append(self.rows[-1])

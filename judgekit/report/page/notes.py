@@ -8,7 +8,6 @@ from judgekit.core.signature import Signature
 from judgekit.report.page.opening import listed
 from judgekit.report.page.rankings import Ranking
 from judgekit.report.page.sections import Section
-from judgekit.runs.caveats import unequal_items
 from judgekit.runs.run import Run
 
 _MATCHING_WORDS = ("rouge1", "rougeL", "token_f1", "exact_match", "accuracy")
@@ -64,7 +63,7 @@ def warnings(run: Run, tasks: Sequence[Section]) -> Iterator[str]:
     if any(made_with(part, "sample") for part in run.parts or [run]):
         yield "The items are a small model-written sample, so these are not the benchmark's scores."
     yield from no_match_warning(run)
-    if unequal := [task.name for task in tasks if any(unequal_items(task.table))]:
+    if unequal := [task.name for task in tasks if task.unequal_items]:
         yield (
             f"The systems did not all answer the same items in {listed(unequal, 3)}, so a gap "
             "between their scores may come from the items. The paired tests use only shared items."
@@ -76,7 +75,7 @@ def grouped_notes(
 ) -> dict[str, list[str]]:
     """By the tasks that they are about. A note that holds for several tasks is given once."""
     own = [(task.name, note) for task in tasks for note in task.info.notes]
-    own += [(task.name, note) for task in tasks for note in unequal_items(task.table)]
+    own += [(task.name, note) for task in tasks for note in task.unequal_items]
     stopped = tuple(part.incomplete for part in run.parts or [run] if part.incomplete)
     placed = {note for _, note in own}
     for note in run.notes:

@@ -34,7 +34,7 @@ def _chart(section: Section, metric: str, colour: str) -> Markup:
     # Long names stand above their intervals, so that none is shortened.
     longest = max(map(text_width, systems))
     is_beside = longest <= _ROOM_FOR_NAMES
-    heights = [19 if is_beside else 15 + LINE * len(wrapped(s, WIDTH - 2)) for s in systems]
+    heights = [19 if is_beside else 19 + LINE * len(wrapped(s, WIDTH - 2)) for s in systems]
     low, high = min(own[0] for own in marks), max(own[-1] for own in marks)
     x = Axis.around(low, high, 14 + longest * is_beside, WIDTH - 16, steps=4)
     some = f" (the best {len(best)})" if len(best) < len(section.ranking(metric)) else ""
@@ -46,7 +46,7 @@ def _chart(section: Section, metric: str, colour: str) -> Markup:
         if is_beside:
             drawing.text(x.start - 8, y + height + 4, system, "end", INK)
         else:
-            drawing.paragraph(2, y + 21, system)
+            drawing.paragraph(2, y + 25, system)
         y += height
         drawing.line((x(own[0]), y), (x(own[-1]), y), colour, 1.5)
         tip = f"{system}: {section.units(metric).show(best[system].value)}"

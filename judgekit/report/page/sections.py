@@ -12,6 +12,7 @@ from judgekit.core.task_info import TaskInfo
 from judgekit.findings.results import Agreement, People
 from judgekit.metrics.metric import role_of
 from judgekit.report.units import Units, metric_label, suite_info
+from judgekit.runs import caveats
 from judgekit.runs.run import Run
 
 UNNAMED_TASK = "answers"
@@ -96,9 +97,18 @@ class Section:
     def units(self, metric: str) -> Units:
         return self._units.get(metric, Units())
 
+    def row_units(self, metric: str) -> Units:
+        """One answer's score is not shown in percent, but a grade keeps its scale."""
+        return self.units(metric) if self.info.scale else Units()
+
     def label(self, metric: str, *, units: bool = True) -> str:
         name = metric_label(self._by_metric[metric][0]) if metric in self._by_metric else metric
         return ", ".join(filter(None, (name, self.units(metric).name if units else "")))
+
+    @cached_property
+    def unequal_items(self) -> list[str]:
+        """A note, if the systems did not all answer the same items."""
+        return list(caveats.unequal_items(self.table))
 
     def gaps(self) -> list[tuple[str, str]]:
         """Each system with something missing, cut off or unparsed, and what that is."""

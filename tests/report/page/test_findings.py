@@ -301,3 +301,22 @@ def test_out_replaces_only_a_report(cli):
     for _ in range(2):
         assert "a scores 0.250" in report(cli, name, "--out", "link.html").text("h1")
     assert Path("link.html").is_symlink()
+
+
+def test_conversations_are_shown_by_turn_on_the_benchmarks_own_scale(cli):
+    rows = [
+        {
+            "id": str(n),
+            "turn": turn,
+            "input": "Why?",
+            "prediction": "So.",
+            "judge": 1 / turn,
+            "latency": n,
+        }
+        for n in range(4)
+        for turn in (1, 2)
+    ]
+    page = report(cli, write_rows(rows), "--task", "mt-bench-en")
+    assert page.text("h1").startswith("answers scores 7.750 ")
+    assert [row["answers"][:6] for row in page.scores(1).values()] == ["10.000", "5.500 "]
+    assert [row[12:] for row in page.data()["rows"][:2]] == [[10], [5.5]]
