@@ -7,7 +7,6 @@ from judgekit.core.records import Score, Slice
 from judgekit.report.page.rankings import Ranking
 from judgekit.report.page.score_charts import MOST_SYSTEMS
 from judgekit.report.page.sections import Section
-from judgekit.report.units import Units
 from judgekit.runs.judge_sample import Sampling
 
 
@@ -22,9 +21,10 @@ class Cell:
     is_estimate: bool = False
 
     @classmethod
-    def of(cls, score: Score | Slice | None, units: Units, mark: str = "") -> "Cell":
+    def of(cls, section: Section, score: Score | Slice | None, mark: str = "") -> "Cell":
         if score is None:
             return cls()
+        units, whole = section.units(score.metric), section.scores.get((score.system, score.metric))
         missing = f", {score.missing:,} missing" if score.missing else ""
         return cls(
             "–" if score.value is None else units.show(score.value),
@@ -32,7 +32,7 @@ class Cell:
             f"n = {score.n:,}{missing}",
             mark,
             has_missing=bool(score.missing),
-            is_estimate=isinstance(score, Score) and bool(Sampling.of(score)),
+            is_estimate=bool(whole and Sampling.of(whole)),
         )
 
 
@@ -62,7 +62,7 @@ def scores_grid(section: Section, rankings: Sequence[Ranking]) -> Grid:
     for system in section.systems:
         own = {name: section.scores.get((system, name)) for name in metrics}
         marks = {name: one.mark(system) for name, one in leaders.items()}
-        cells = [Cell.of(own[name], section.units(name), marks.get(name, "")) for name in metrics]
+        cells = [Cell.of(section, own[name], marks.get(name, "")) for name in metrics]
         rows.append([Cell(system), *cells, Cell(_sizes([one.n for one in own.values() if one]))])
     baselines = {s.metric: s.baseline for s in section.scores.values() if s.baseline is not None}
     if baselines:
@@ -81,9 +81,11 @@ def overview_grid(ranking: Ranking, systems: Sequence[str]) -> Grid:
     """Systems by tasks, after the suites' averages."""
     rows = [[Cell("Task"), *map(Cell, systems)]]
     for one in ranking.all:
-        section, units = one.section, one.section.units(one.metric)
+        section = one.section
         name = f"{section.name} average" if one in ranking.suites else section.name
-        cells = [Cell.of(section.scores.get((s, one.metric)), units, one.mark(s)) for s in systems]
+        cells = [
+            Cell.of(section, section.scores.get((s, one.metric)), one.mark(s)) for s in systems
+        ]
         rows.append([Cell(name, section.label(one.metric)), *cells])
     return Grid(rows, f"By {ranking.name}").upright("System")
 
@@ -100,6 +102,6 @@ def slice_grids(task: Section) -> Iterator[Grid]:
             rows = [[Cell(column), *map(Cell, systems)]]
             for group, own in found[column, metric].items():
                 size = f"n = {_sizes([one.n for one in own.values()])}"
-                cells = [Cell.of(own.get(system), task.units(metric)) for system in systems]
+                cells = [Cell.of(task, own.get(system)) for system in systems]
                 rows.append([Cell(group, size), *cells])
             yield Grid(rows, f"{task.label(metric)} by {column}{some}").upright("System")

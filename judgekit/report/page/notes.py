@@ -48,9 +48,9 @@ def no_match_warning(run: Run) -> list[str]:
     if all(matched.values()):
         return []
     return [
-        f"No answer matches any reference in {listed(t for t in matched if not matched[t])}, so "
-        "every system scores 0 there. If the references are the numbers of labels, name the task "
-        "with --task. Otherwise check the columns with --column."
+        f"No answer matches any reference in {listed(t for t in matched if not matched[t])}. If "
+        "the references are the numbers of labels, name the task with --task. Otherwise check "
+        "which columns were read, and name the right ones with --column."
     ]
 
 

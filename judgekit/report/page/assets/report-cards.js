@@ -87,7 +87,7 @@ const nameOf = (name, className = "") => element("bdi", className, shownName(nam
 
 function field(name, texts, search, others) {
   const shown = texts.filter((text) => text !== null).map((text) => passage(text, search, others));
-  return shown.length ? element("div", "field", element("span", "name", name), element("div", "", ...shown)) : "";
+  return shown.length ? element("div", name === "answer" ? "field answer" : "field", element("span", "name", name), element("div", "", ...shown)) : "";
 }
 
 const moreFields = (fields, search) => fields.map(([name, ...texts]) => field(name, texts, search));
@@ -141,8 +141,9 @@ function pairCard(pair, search) {
 
 const FOLD_ABOVE = 230; // Pixels: about ten lines.
 
+// Answers that are read side by side stay whole.
 function foldLongTexts(cards) {
-  const all = cards.flatMap((one) => [...one.querySelectorAll(".field > div")]);
+  const all = cards.flatMap((one) => [...one.querySelectorAll(".field:not(.sides .answer) > div")]);
   // A fold must not hide what the reader searched for.
   for (const texts of all.filter((one) => one.offsetHeight > FOLD_ABOVE && !one.querySelector(".found"))) {
     const button = element("button", "unfold");
