@@ -1,6 +1,6 @@
 """The size of a report on 100,000 rows, and how long Chromium takes to open it.
 
-python -m benchmarks.report_size
+python -m benchmarks.report_size [CASE ...]
 """
 
 import json
@@ -53,13 +53,20 @@ def make_rows(alphabet, input_words, answer_words, tasks):
 
 
 def seconds_to_open(browser, path):
-    """Until the first answers are painted."""
+    """Until the first answers are painted: by the clock, and in the CPU time of the page's process.
+    The second also holds on a busy machine."""
     with browser.new_page() as page:
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable")
         start = time.perf_counter()
         page.goto(path.as_uri())
         page.locator("article").first.wait_for()
         page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-        return time.perf_counter() - start, page.inner_text("#answers > .note")
+        taken = time.perf_counter() - start
+        metrics = {
+            m["name"]: m["value"] for m in devtools.send("Performance.getMetrics")["metrics"]
+        }
+        return taken, metrics["ProcessTime"], page.inner_text("#answers > .note").partition(":")[0]
 
 
 def main():
@@ -67,7 +74,8 @@ def main():
         sys.exit("This needs chromium on PATH.")
     with TemporaryDirectory() as folder:
         answers, report = Path(folder, "answers.jsonl"), Path(folder, "report.html")
-        for name, case in CASES.items():
+        for name in sys.argv[1:] or CASES:
+            case = CASES[name]
             with answers.open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(r, ensure_ascii=False) + "\n" for r in make_rows(*case))
             start = time.perf_counter()
@@ -75,11 +83,11 @@ def main():
             built = time.perf_counter() - start
             with launch() as browser:
                 timings = [seconds_to_open(browser, report) for _ in range(RUNS)]
-            seconds = [taken for taken, _ in timings]
+            seconds, of_cpu, listed = zip(*timings, strict=True)
             print(
                 f"{name}: {report.stat().st_size / 1e6:.1f} MB (target: under 15); opens in "
                 f"{median(seconds):.2f} s, at worst {max(seconds):.2f} s (target: 2); "
-                f"scored and written in {built:.1f} s\n  {timings[0][1]}",
+                f"{median(of_cpu):.2f} s of CPU; scored and written in {built:.1f} s\n  {listed[0]}",
                 flush=True,
             )
 

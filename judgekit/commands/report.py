@@ -15,7 +15,7 @@ from judgekit.core.writing import check_replaceable
 from judgekit.findings.agree import DEFAULT_METRIC, agreement_of
 from judgekit.findings.people import judges_against_people
 from judgekit.findings.results import Agreement, People
-from judgekit.metrics.metric import role_of
+from judgekit.metrics.metric import Metric, role_of
 from judgekit.options.agree import VerdictOptions
 from judgekit.options.report import ReportOptions
 from judgekit.report.page.notes import no_match_warning
@@ -42,10 +42,7 @@ def report_on(options: ReportOptions) -> tuple[Path, list[str]]:
     if not options.changed("seed"):
         options = replace(options, seed=source.settings.get("seed") or 0)
     source = _with_tasks(source, options.task, metrics, [one.name for one in functions])
-    tasks = list(source.by_task().values())
-    for rows in tasks:
-        declare_metrics(rows, functions, options.lower_is_better)
-        rows.load([one.name for one in functions])
+    tasks = _task_rows(source, functions, options.lower_is_better)
     run = _scored(source, tasks, metrics, options)
     agreement = [found for rows in tasks for found in _agreement(run, rows, metrics, options)]
     if options.target and not agreement:
@@ -78,6 +75,16 @@ def _with_tasks(source: Run, named: Sequence[str], metrics: list[str], own: list
     return ready
 
 
+def _task_rows(source: Run, functions: list[Metric], lower: Sequence[str]) -> list[TaskRows]:
+    tasks = list(source.by_task().values())
+    for rows in tasks:
+        if "prediction" in source.table:  # Also for a task that has no answer yet.
+            rows.table.columns["prediction"] = rows.table.get("prediction")
+        declare_metrics(rows, functions, lower)
+        rows.load([one.name for one in functions])
+    return tasks
+
+
 def _scored(source: Run, tasks: list[TaskRows], metrics: list[str], options: ReportOptions) -> Run:
     """The source with every score and slice of the page, and a column for each metric."""
     for column in options.by:
@@ -89,6 +96,11 @@ def _scored(source: Run, tasks: list[TaskRows], metrics: list[str], options: Rep
         slices += _slices(source, rows, names, options)
         added = rows.computed_columns([name for name in names if rows.has(name)])
         tables.append(Table(rows.table.columns | added))
+    if not scores:
+        raise InputError(
+            f"{source.name} has nothing to report: no column of scores, and no references to score "
+            "answers against. Name the references with --column references=NAME."
+        )
     _refuse_mixed_judges(scores)
     averaged = dict.fromkeys([*options.task, *(score.task for score in source.scores)])
     # A suite keeps all of its tasks, so that the average of a part does not pass for the whole.
@@ -113,7 +125,9 @@ def _score_names(source: Run, rows: TaskRows, metrics: list[str], target: str | 
     stored = sorted(
         (s for s in source.scores if s.task == rows.info.name), key=lambda s: -s.primary
     )
-    names = metrics or [score.metric for score in stored]
+    # A column may belong to other tasks only, as a judge's does in a suite of mixed tasks.
+    named = [name for name in metrics if rows.has(name) or name not in source.table]
+    names = named or [score.metric for score in stored]
     if not names:
         scores = [name for name in columns if name != "latency"]
         of_other_tools = [name for name in columns if name.startswith(("lm_eval_", "inspect_"))]
@@ -186,9 +200,7 @@ def _unused(options: ReportOptions, agreement: list[Agreement], people: list[Peo
     if not agreement:
         spared = ("seed", "draws", "resample") if people else ("seed",)
         names = [one.name for one in fields(VerdictOptions) if one.name not in spared]
-        return no_effect(
-            options, names, "there is no judge or human score to compare a metric with"
-        )
+        return no_effect(options, names, "no metric is compared with a judge or with people")
     if all(len(one.systems) < 2 for one in agreement):
         between_systems = "min_ranking", "max_offset", "max_shift"
         return no_effect(options, between_systems, "there is only one system")

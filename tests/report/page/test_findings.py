@@ -320,3 +320,17 @@ def test_conversations_are_shown_by_turn_on_the_benchmarks_own_scale(cli):
     assert page.text("h1").startswith("answers scores 7.750 ")
     assert [row["answers"][:6] for row in page.scores(1).values()] == ["10.000", "5.500 "]
     assert [row[12:] for row in page.data()["rows"][:2]] == [[10], [5.5]]
+
+
+def test_a_task_may_lack_all_answers_or_the_named_column(cli):
+    unanswered = [row | {"prediction": None} for row in answers("a", 1, task="late")]
+    judgekit.score(predictions=judged(answers("a", 1, task="early")) + unanswered, out="run")
+    page = Page("run/report.html")
+    assert report(cli, "run").html == page.html
+    assert "a scores 0.250" in page.text("header")
+    assert report(cli, "run", "--metric", "judge").scores()["early"]["a"].startswith("0.250")
+
+
+def test_a_file_with_nothing_to_score_is_refused(cli):
+    done = cli("report", write_rows([{"prediction": "x"}]))
+    assert (done.exit_code, "nothing to report" in done.stderr) == (2, True)
