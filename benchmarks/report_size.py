@@ -87,7 +87,8 @@ def main():
             print(
                 f"{name}: {report.stat().st_size / 1e6:.1f} MB (target: under 15); opens in "
                 f"{median(seconds):.2f} s, at worst {max(seconds):.2f} s (target: 2); "
-                f"{median(of_cpu):.2f} s of CPU; scored and written in {built:.1f} s\n  {listed[0]}",
+                f"{median(of_cpu):.2f} s of CPU; scored and written in {built:.1f} s\n"
+                f"  {listed[0]}",
                 flush=True,
             )
 

@@ -267,3 +267,20 @@ def test_right_to_left_text_and_names_read_in_the_right_order(show):
     ):
         edges = page.locator(place).first.evaluate(_LEFT_EDGES, from_the_left)
         assert edges == sorted(edges), place
+
+
+def test_with_many_tasks_each_is_drawn_when_it_is_opened(show):
+    name = "</noscript>" + HOSTILE
+    rows = [
+        {"task": f"t{n}", "system": system, "prediction": "a", "reference": "a"}
+        for n in range(13)
+        for system in (name, "b")
+    ]
+    page = show(rows)
+    assert page.locator("svg").count() == 0
+    page.locator(".task summary").first.click()
+    with page.expect_download() as download:
+        page.click(".save")
+    assert download.value.suggested_filename == "t0-scores-rouge1.svg"
+    assert name in page.locator(".task th").all_text_contents()
+    assert (page.locator("img").count(), page.evaluate("window.hacked")) == (0, None)

@@ -1,4 +1,4 @@
-// Saving a chart as a file
+// Opening a task's charts, and saving one as a file
 
 // No two charts share a file name, even where letter case does not count.
 const fileNames = new Set();
@@ -11,11 +11,27 @@ function fileName(wanted) {
   return `${name}.svg`;
 }
 
-for (const button of document.querySelectorAll(".save")) {
-  const download = fileName(button.dataset.name);
-  button.onclick = () => {
-    const svg = new XMLSerializer().serializeToString(button.closest("figure").querySelector("svg"));
-    const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
-    Object.assign(element("a"), { href, download }).click();
-  };
+function enableSaving(within) {
+  for (const button of within.querySelectorAll(".save")) {
+    const download = fileName(button.dataset.name);
+    button.onclick = () => {
+      const svg = new XMLSerializer().serializeToString(button.closest("figure").querySelector("svg"));
+      const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+      Object.assign(element("a"), { href, download }).click();
+    };
+  }
+}
+
+// A browser skips what is in <noscript>. It is the template's own HTML, with users' text escaped.
+function fillTask(task) {
+  const waiting = task.querySelector("noscript");
+  if (!waiting) return;
+  waiting.outerHTML = waiting.textContent;
+  enableSaving(task);
+}
+
+enableSaving(document);
+for (const task of document.querySelectorAll(".task")) {
+  task.ontoggle = () => fillTask(task);
+  window.addEventListener("beforeprint", () => fillTask(Object.assign(task, { open: true })));
 }

@@ -82,5 +82,4 @@ function controlChanged(changed) {
 for (const id of CONTROLS) byId(id).oninput = () => controlChanged(id);
 byId("more").onclick = () => showMore(5 * PAGE);
 window.onpopstate = readAddress;
-window.onbeforeprint = () => document.querySelectorAll(".task").forEach((task) => (task.open = true));
 readAddress();
