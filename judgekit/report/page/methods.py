@@ -111,7 +111,7 @@ def _judging(scores: list[Score]) -> Iterator[str]:
                 "neither new questions nor the judge's errors."
             )
         else:
-            yield f"Only a random sample of answers was judged{corrected} (PPI++)."
+            yield f"Only a random sample was judged{corrected} (PPI++)."
 
 
 def _rules(found: Agreement) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A page in one file, with its style, script and data. The browser lets it load nothing else."""
 
 from base64 import b64encode
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ ASSETS = Path(__file__).parent / "assets"
 def render_page(template: Path, data: Any, *, connects: bool = False, **values: Any) -> str:
     """Fill a template, and add the shared style and script and the template's own.
 
-    Those of NAME.html are NAME.css, any NAME-PART.js and then NAME.js. Templates beside it can use
-    `values` too. The script finds `data` as JSON. With `connects`, it may call its own server.
+    Those of NAME.html are NAME.css, any NAME-PART.js and then NAME.js.
+    The script finds `data` as JSON. With `connects`, it may call its own server.
     """
     parts = sorted(template.parent.glob(f"{template.stem}-*.js"))
     style = _read(ASSETS / "page.css", template.with_suffix(".css"))
@@ -34,17 +35,20 @@ def render_page(template: Path, data: Any, *, connects: bool = False, **values: 
         '<link rel="icon" href="data:,">\n<style>{}</style>'
     ).format(policy, Markup(style))
     scripts = Markup('<script id="data" type="application/json">{}</script>\n<script>{}</script>')
-    environment = Environment(
-        loader=FileSystemLoader(template.parent),
+    page = _environment(template.parent).get_template(template.name)
+    return page.render(head=head, scripts=scripts.format(embedded(data), Markup(script)), **values)
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    """It is kept, as compiling the templates takes longer than filling them."""
+    return Environment(
+        loader=FileSystemLoader(folder),
         autoescape=True,
         finalize=_visible,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-    )
-    environment.globals.update(values)
-    return environment.get_template(template.name).render(
-        head=head, scripts=scripts.format(embedded(data), Markup(script))
     )
 
 
