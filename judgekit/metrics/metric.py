@@ -14,6 +14,8 @@ from judgekit.metrics.measured import Measured
 from judgekit.metrics.reference_labels import labels_from_references
 
 Role = Literal["metric", "judge", "human"]
+LARGEST = 1e100
+"""The variance of larger scores would overflow."""
 
 
 def role_of(column: str) -> Role:
@@ -118,9 +120,10 @@ def _answered(table: Table, info: TaskInfo, metric: Metric, names: list[str]) ->
 def _read_column(name: str, rows: Answered) -> Measured:
     table = rows.table
     for row, value in enumerate(table[name]):
-        if value is not None and not isinstance(value, int | float):
+        if value is not None and not (isinstance(value, int | float) and abs(value) <= LARGEST):
             raise InputError(
                 f"Column {name!r} holds {str(value)[:40]!r} for id {table['id'][row]!r} of "
-                f"{table['system'][row]!r}. Make it a number, or empty if it is missing."
+                f"{table['system'][row]!r}. Make it a number of at most {LARGEST:g}, or empty "
+                "if it is missing."
             )
     return Measured.mean(table.numbers(name), f"column:{name}")

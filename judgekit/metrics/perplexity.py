@@ -9,11 +9,9 @@ import numpy as np
 
 from judgekit.core.table import Table
 from judgekit.metrics.measured import Floats, Measured, ratio
-from judgekit.metrics.metric import Answered, Metric
+from judgekit.metrics.metric import LARGEST, Answered, Metric
 
 LIKELIHOOD, WORDS, BYTES = "log_likelihood", "text_words", "text_bytes"
-LARGEST = 1e100
-"""A larger perplexity is stored as this. JSON has no infinity, and statistics square the value."""
 
 
 def text_sizes(text: str) -> dict[str, int]:

@@ -160,3 +160,9 @@ def test_a_fault_in_the_users_metric_is_shown(code, message):
     Path("m.py").write_text(code)
     with pytest.raises(judgekit.InputError, match=message):
         judgekit.score(predictions=ROWS, metric="python/m.py:mine")
+
+
+def test_a_score_too_large_to_have_a_variance_is_refused():
+    rows = [row | {"mine": 1e300 * row["id"]} for row in ROWS]
+    with pytest.raises(judgekit.InputError, match=r"'1e\+300' for id '1'"):
+        judgekit.score(predictions=rows, metric="mine")
