@@ -221,7 +221,7 @@ class _Batches:
         try:
             reply = read_response(self._service.response(result, body), request)
         except CallError as error:
-            self._caller.charge_unusable(error, body)
+            self._caller.charge_unusable(error.reply or {}, body)
             self._tries[key] += 1
             if error.kind == "transport" and self._tries[key] < self._session.options.attempts:
                 return None

@@ -133,7 +133,7 @@ class Caller:
                     if error.kind == "transport":
                         self.first.let_others_start()  # Its retries may take long.
                     if error.reply is not None:
-                        self.charge_unusable(error, body)
+                        self.charge_unusable(error.reply, body)
                     elif error.is_rate_limit and error.kind == "transport":
                         self.pace.refused(start, time.monotonic(), error.retry_after)
                     elif error.status in (None, 408, 504) and not error.unreachable:
@@ -173,9 +173,8 @@ class Caller:
         schema = len(str(body.get("response_format", ""))) + len(str(body.get("tools", "")))
         return self.price.most(most_tokens(body) + schema, output_limit(body))
 
-    def charge_unusable(self, error: CallError, body: Json) -> None:
+    def charge_unusable(self, reply: Json, body: Json) -> None:
         """A reply that was broken off is billed for the tokens that it reports."""
-        reply = error.reply or {}
         if reply.get("prompt_tokens"):
             self.charge(reply, body)
         elif not endings.is_blank(reply):

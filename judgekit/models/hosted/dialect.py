@@ -182,10 +182,8 @@ class Dialect:
 
     def _stop_strings(self, request: Json) -> list[str]:
         """A stop string would end the reasoning too, so an unknown chat model gets none."""
-        is_plain = "prompt" in request or (
-            self._listed and not self._listed.get("supports_reasoning")
-        )
-        if self._reasons or not is_plain:
+        is_plain = self._listed and not self._listed.get("supports_reasoning")
+        if self._reasons or not (is_plain or "prompt" in request):
             return []
         # A chat reply may open with a blank line, and Anthropic refuses blank stop strings.
         usable = [stop for stop in request.get("stop", ()) if stop.strip() or "prompt" in request]

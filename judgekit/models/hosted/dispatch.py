@@ -1,6 +1,7 @@
 """A private event loop on a worker thread, the one retry loop, and the run's budget."""
 
 import asyncio
+import math
 import random
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
@@ -35,7 +36,7 @@ class Dispatcher:
         self._thread.start()
         self._stopping = asyncio.Event()
         self._released = asyncio.Event()
-        self._closers: list[Callable[[], Awaitable[None]]] = []
+        self.closers: list[Callable[[], Awaitable[None]]] = []
         self._spent = 0.0
         self._reserved: list[float] = []
 
@@ -69,7 +70,7 @@ class Dispatcher:
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
         return await tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_is_transient),
+            retry=tenacity.retry_if_exception(lambda e: getattr(e, "kind", None) == "transport"),
             stop=self._has_tried_enough,
             wait=_backoff,
             sleep=self.sleep,
@@ -77,9 +78,8 @@ class Dispatcher:
         )(attempt)
 
     def _has_tried_enough(self, state: tenacity.RetryCallState) -> bool:
-        if _error(state).unreachable and state.attempt_number >= _UNREACHABLE_ATTEMPTS:
-            return True
-        return state.attempt_number >= self._session.options.attempts
+        most = _UNREACHABLE_ATTEMPTS if _error(state).unreachable else math.inf
+        return state.attempt_number >= min(most, self._session.options.attempts)
 
     def can_afford(self, most: float) -> bool:
         cap = self._session.options.max_cost
@@ -106,9 +106,6 @@ class Dispatcher:
     def spend(self, cost: float) -> None:
         self._spent += cost
 
-    def on_close(self, closer: Callable[[], Awaitable[None]]) -> None:
-        self._closers.append(closer)
-
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -120,13 +117,9 @@ class Dispatcher:
         for task in others:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
-        for closer in self._closers:
+        for closer in self.closers:
             await closer()
         self._session.store.cache.close()
-
-
-def _is_transient(error: BaseException) -> bool:
-    return isinstance(error, CallError) and error.kind == "transport"
 
 
 def _error(state: tenacity.RetryCallState) -> CallError:

@@ -99,7 +99,7 @@ def was_prompt_cut(
 
 def _fills_window(tokens: int) -> bool:
     """Whether it is a power of two from 256, give or take a few markers."""
-    return tokens >= 252 and tokens <= 2 ** (tokens + 4).bit_length() // 2 + 8
+    return 252 <= tokens <= 2 ** (tokens + 4).bit_length() // 2 + 8
 
 
 def has_lost_probability(reply: Json) -> bool:

@@ -231,7 +231,7 @@ class HostedModel:
             client.translate(body)
         except CallError as error:
             self._dialect.learn_from_error(error, body)
-        self._session.dispatcher.on_close(client.close)
+        self._session.dispatcher.closers.append(client.close)
         pace = Pace(options.rpm, options.tpm)
         return Caller(self.name, self._session, client, self._dialect, self._price, pace)
 

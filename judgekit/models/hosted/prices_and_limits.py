@@ -48,9 +48,7 @@ class Price(NamedTuple):
         return self.cost(prompt_tokens, completion_tokens, prompt_tokens, completion_tokens)
 
     def halved(self) -> "Price":
-        return Price(
-            tuple(Tier(start, *(each / 2 for each in rest)) for start, *rest in self.tiers)
-        )
+        return Price(tuple(Tier(start, *(n / 2 for n in rest)) for start, *rest in self.tiers))
 
 
 def _litellm_folder() -> Path:

@@ -1,7 +1,6 @@
 """From stored replies to answers. A stored reply that is not an answer is asked for again."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import cast
 
 from judgekit.core.final_text import extract_answer
 from judgekit.models.entries import Json, request_key
@@ -35,7 +34,12 @@ class Replies:
         asked, outcomes = list(requests), ask(requests)
         waiting: Collection[int] = range(len(asked))
         while True:
-            cut = self._cut_prompts(outcomes, asked)
+            read = {at: (o, asked[at]) for at, o in enumerate(outcomes) if isinstance(o, dict)}
+            cut = {
+                at
+                for at in read
+                if self._may_cut and endings.was_prompt_cut(*read[at], self._name, read.values())
+            }
             faults = {
                 at: fault
                 for at in waiting
@@ -45,19 +49,11 @@ class Replies:
             if not faults:
                 return [self._unless_missing(each, at in cut) for at, each in enumerate(outcomes)]
             for at in faults:
-                self._dialect.learn_from_reply(cast(Json, outcomes[at]), asked[at])
+                self._dialect.learn_from_reply(*read[at])
                 asked[at] = asked[at] | {AGAIN: asked[at].get(AGAIN, 0) + 1}
             for at, new in zip(faults, ask([asked[at] for at in faults]), strict=True):
-                outcomes[at] = self._in_place_of(cast(Json, outcomes[at]), new, faults[at])
+                outcomes[at] = self._in_place_of(read[at][0], new, faults[at])
             waiting = faults
-
-    def _cut_prompts(self, outcomes: list[Json | Failure], asked: list[Json]) -> set[int]:
-        read = {at: (each, asked[at]) for at, each in enumerate(outcomes) if isinstance(each, dict)}
-        return {
-            at
-            for at, pair in read.items()
-            if self._may_cut and endings.was_prompt_cut(*pair, self._name, read.values())
-        }
 
     def _fault(self, stored: Json | Failure, request: Json, is_prompt_cut: bool) -> str | None:
         """Why a reply cannot be used, if asking again may bring a better one."""

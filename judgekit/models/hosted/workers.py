@@ -59,7 +59,10 @@ class _ClaimedQueue:
             while self._unclaimed and not self._claimed:
                 if refused >= len(self._unclaimed):
                     refused = 0
-                    await self._wait(time.monotonic() - began)
+                    if time.monotonic() - began > 2 * LAPSE and not self._has_told:
+                        self._has_told = True
+                        tell("Waiting for replies that another process has asked for.")
+                    await self._session.dispatcher.sleep(POLL)
                 refused += self._claim_some()
             return self._claimed.popleft() if self._claimed else None
 
@@ -71,9 +74,3 @@ class _ClaimedQueue:
             is_ready = key in taken or self._session.store.find(key) is not None
             (self._claimed if is_ready else self._unclaimed).append(key)
         return len(keys)
-
-    async def _wait(self, waited: float) -> None:
-        if waited > 2 * LAPSE and not self._has_told:
-            self._has_told = True
-            tell("Waiting for replies that another process with the same cache has asked for.")
-        await self._session.dispatcher.sleep(POLL)
