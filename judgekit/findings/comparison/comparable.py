@@ -60,7 +60,8 @@ class Differences:
         if "parser" in refused or ("v" in refused and is_judge):
             advice = (
                 "Different releases of judgekit read the replies. Repeat the older run's "
-                "command. That costs nothing, as the stored replies are read again."
+                "command. Reading its stored replies again costs nothing. Only a verdict that is "
+                "then unreadable is asked for again."
             )
         elif "code" in refused:
             advice = (
