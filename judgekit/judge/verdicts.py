@@ -108,6 +108,10 @@ def _labelled(reply: str, text: str, words: Collection[str], cut_off: bool) -> S
     statements += [opening] if opening.word else []
     if not statements and (marked := _MARKED_LAST_LINE.search(reply)):
         statements = [stands_alone(text, words, marked.start(), marked.end())]
+    if not statements and is_numeric(words) and (grades := _marked(text, words, "brackets")):
+        # MT-Bench's [[7]] is a grade where it ends the reply, whatever the language around it.
+        ends = _FEW_LAST_WORDS.fullmatch(text, grades[-1].end) and not _is_quoted(text, grades[-1])
+        return _unanimous(grades) if ends else None
     statements = for_the_whole(text, sorted(statements, key=lambda found: found.start), words)
     return _final(text, statements) if statements else None
 

@@ -100,8 +100,10 @@ def test_two_raters_are_compared_on_a_run_with_no_judge(sheet, hand_in, cli):
 def test_a_changed_answer_loses_its_label(sheet, hand_in):
     make_run(inputs=1)
     hand_in(sheet(), truthful)
-    rows = Path("run/rows.jsonl")
-    rows.write_bytes(rows.read_bytes().replace(b'"wrong"', b'"other"'))
+    before = Path("run").rename("before")
+    make_run(["right", "other"], inputs=1)
+    for name in ("labels", "rubrics"):
+        (before / name).rename(Path("run", name))
     assert column("human") == [1, None]
     assert "1 answer no longer in the run" in notes()
 

@@ -170,7 +170,8 @@ def test_verdicts_on_the_old_items_are_kept_and_do_not_outweigh_new_items(served
     rows = [row | {"reference": "?"} for row in old + answers(500, [("a", 0)], start=100)]
     served.score(rows[:100], **sampling)
     held = verdicts()
-    grown = served.score(rows + answers(100, [("b", 0.1)]), add_to="run")
+    other = [row | {"reference": "?"} for row in answers(100, [("b", 0.1)])]
+    grown = served.score(rows + other, add_to="run")
     assert held.items() <= verdicts().items()
     score = judged(grown)["a"]
     assert score.low < true_score(rows, "a") < score.high < score.low + 0.21

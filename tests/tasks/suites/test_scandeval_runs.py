@@ -73,6 +73,6 @@ def test_a_suite_leaves_out_a_task_with_no_source_but_a_named_one_is_refused(cli
         suite = json.loads(cli("score", "--task", "scandeval-is", *options, "--json").stdout)
         named = cli("score", "--task", "scandeval-is-ner", *options)
     assert {score["task"] for score in suite["scores"]} == {"scandeval-is-acceptability"}
-    assert "scandeval-is-ner is left out" in suite["notes"][0]
+    assert "scandeval-is-ner is left out" in " ".join(suite["notes"])
     assert "No scandeval-is average" in suite["notes"][-1]
     assert (named.exit_code, "Pass --data" in named.stderr) == (2, True)
