@@ -45,12 +45,12 @@ def fair_judge(body):
     return f"I compared the two.\nVerdict: {'yes' if row_number(body) % 3 else 'no'}"
 
 
-def score_command(answers, judge, url, out, *options):
-    """Each run folder has its own cache."""
+def score_command(answers, judge, url, out, *options, cache=None):
+    """Each run folder has its own cache, unless one is named."""
     return [
         *(sys.executable, "-m", "judgekit", "score", "--predictions", str(answers), "--json"),
         *("--judge", judge, "--judge-api-base", url, "--out", str(out)),
-        *("--cache-dir", f"{out}-cache", *map(str, options)),
+        *("--cache-dir", str(cache or f"{out}-cache"), *map(str, options)),
     ]
 
 

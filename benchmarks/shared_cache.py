@@ -45,9 +45,8 @@ def measure(folder, rows, processes, kill, concurrency=16):
     outs = [folder / f"run-{number}" for number in range(processes)]
 
     def command(out):
-        words = score_command(answers, JUDGE, server.url, out, "--concurrency", concurrency)
-        words[words.index("--cache-dir") + 1] = str(folder / "cache")
-        return words
+        options = answers, JUDGE, server.url, out, "--concurrency", concurrency
+        return score_command(*options, cache=folder / "cache")
 
     def respond(body):
         if kill and len(server.exchanges) == rows // 3:

@@ -45,9 +45,9 @@ def read_verdicts(replies):
 
 def run_judgekit(judge, folder, url, count):
     out = folder / f"run-{len(list(folder.glob('run-*')))}"  # A new folder: only the cache helps.
-    options = ("--concurrency", 64, "--cache-dir", folder / "cache")
     answers = judged_rows.write_rows(folder, count)
-    timing = timed(judged_rows.score_command(answers, judge, url, out, *options))
+    options = answers, judge, url, out, "--concurrency", 64
+    timing = timed(judged_rows.score_command(*options, cache=folder / "cache"))
     return timing, judged_rows.judge_scores(out)
 
 
